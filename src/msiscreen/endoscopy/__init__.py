@@ -1,0 +1,1 @@
+"""Colonoscopy frames, from raw files to bags."""

@@ -1,0 +1,1 @@
+"""Votes and stacks over models' predictions."""

@@ -1,0 +1,1 @@
+"""CT and MRI, from the scanner's files to rows of features."""

@@ -1,0 +1,1 @@
+"""H&E slides and ready-cut tiles, from raw files to bags."""

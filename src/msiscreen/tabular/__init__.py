@@ -1,0 +1,1 @@
+"""Learners on rows of named values."""
