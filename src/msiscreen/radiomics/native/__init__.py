@@ -1,0 +1,1 @@
+"""The native engine: the IBSI's features under PyRadiomics' conventions, in numba."""
