@@ -21,7 +21,8 @@ def files_under(path: Path) -> list[Path]:
     """A file itself, or a folder's files at any depth, without the hidden ones."""
     if not path.is_dir():
         return [path]
-    files, folders, seen = [], [path], set()
+    files: list[Path] = []
+    folders, seen = [path], set()
     while folders:
         folder = folders.pop()
         if (real := folder.resolve()) in seen:  # a link may lead back up

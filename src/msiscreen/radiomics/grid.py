@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import SimpleITK as sitk
 from numpy.typing import NDArray
 
+from msiscreen.radiomics.native.boxes import Box, between, bounding_box
+from msiscreen.radiomics.native.itk import sitk
 from msiscreen.radiomics.volume import Volume
 from msiscreen.study.errors import UnusableFile
 
 Floats = NDArray[np.float64]
-Box = tuple[slice, ...]
 
 MOST_OUTSIDE = 0.05  # of a mask's voxels; a resampled mask may graze the scan's edge
 REDRAW = "Use the mask that was drawn on this scan, or register it to the scan."
@@ -28,27 +28,13 @@ class Scan(Volume):
 
 def axes_of(volume: Volume) -> Floats:
     """The matrix whose columns are one step along x, y and z, in millimetres."""
-    return np.reshape(volume.direction, (3, 3)) * np.asarray(volume.spacing, dtype=float)
+    return np.asarray(np.reshape(volume.direction, (3, 3)) * volume.spacing, dtype=float)
 
 
 def on_axes(voxels: NDArray[Any], axes: Floats, origin: Floats) -> Volume:
     spacing = np.linalg.norm(axes, axis=0)
     direction = (axes / spacing).ravel()
     return Volume(voxels, *(tuple(part.tolist()) for part in (spacing, origin, direction)))
-
-
-def bounding_box(voxels: NDArray[Any]) -> Box | None:
-    """The smallest box that holds every voxel that is not zero."""
-    box: Box = ()
-    for axis in range(voxels.ndim):
-        others = tuple(other for other in range(voxels.ndim) if other != axis)
-        # Of numpy's reductions, the maximum of bytes is the fastest over a whole scan.
-        raw = voxels.view(np.uint8) if axis == 0 and voxels.flags.c_contiguous else voxels[box] != 0
-        filled = np.flatnonzero(raw.max(axis=others, initial=0))
-        if not filled.size:
-            return None
-        box += (slice(int(filled[0]), int(filled[-1]) + 1),)
-    return box
 
 
 def cropped(volume: Volume, box: Box) -> Volume:
@@ -59,13 +45,12 @@ def cropped(volume: Volume, box: Box) -> Volume:
 
 def place(mask: Volume, scan: Volume) -> Volume:
     """A mask of booleans as 0 and 1 on the scan's grid, by nearest neighbour."""
-    box = bounding_box(mask.voxels)
-    if box is None:
+    mask = cropped(mask, bounding_box(mask.voxels))
+    if not mask.voxels.size:
         raise UnusableFile(
             "The mask is empty, or too small to cover a voxel.",
             "Outline the tumour and export the mask again.",
         )
-    mask = cropped(mask, box)
     to_scan = np.linalg.inv(axes_of(scan))
     matrix, shift = to_scan @ axes_of(mask), to_scan @ np.subtract(mask.origin, scan.origin)
     size = np.array(scan.voxels.shape[::-1])
@@ -77,7 +62,7 @@ def place(mask: Volume, scan: Volume) -> Volume:
 
     start = np.clip(np.floor(low), 0, size - 1).astype(int)
     stop = np.clip(np.ceil(high) + 1, 1, size).astype(int)
-    target = tuple(slice(*ends) for ends in zip(start[::-1], stop[::-1], strict=True))
+    target = between(start[::-1], stop[::-1])
     to_mask = np.linalg.inv(matrix)
     moved = sitk.Resample(
         sitk.GetImageFromArray(mask.voxels.astype(np.uint8)),

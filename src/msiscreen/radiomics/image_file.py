@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import SimpleITK as sitk
 from numpy.typing import NDArray
 
 from msiscreen.radiomics.faults import check_size, damaged, in_colour, parsing
 from msiscreen.radiomics.files import METAIMAGE, NIFTI, NRRD, has_suffix
 from msiscreen.radiomics.headers import Header, read_header
 from msiscreen.radiomics.itk_reader import itk_reader
+from msiscreen.radiomics.native.itk import sitk
 from msiscreen.radiomics.stored_voxels import read_voxels
 from msiscreen.radiomics.volume import Volume
 from msiscreen.study.errors import UnusableFile

@@ -8,10 +8,10 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-
-import SimpleITK as sitk
+from typing import Any
 
 from msiscreen.radiomics.faults import check_size, parsing
+from msiscreen.radiomics.native.itk import sitk
 from msiscreen.study.errors import UnusableFile
 
 _READERS = {
@@ -24,7 +24,7 @@ _READERS = {
 
 
 @contextmanager
-def itk_reader(content: bytes, suffix: str, what: str) -> Iterator[sitk.ImageFileReader]:
+def itk_reader(content: bytes, suffix: str, what: str) -> Iterator[Any]:
     """A reader that has read the header, and found the size to be within the limit."""
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, f"image{suffix}")

@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from msiscreen.radiomics.faults import parsing
-from msiscreen.radiomics.grid import axes_of, bounding_box, cropped
+from msiscreen.radiomics.grid import axes_of, cropped
 from msiscreen.radiomics.image_file import read_layers
+from msiscreen.radiomics.native.boxes import bounding_box
 from msiscreen.radiomics.regions import Region
 from msiscreen.radiomics.volume import Volume
 from msiscreen.study.errors import UnusableFile
@@ -23,8 +24,10 @@ def label_regions(path: Path) -> list[Region]:
         names = _segment_names(fields)
     regions = []
     for index, layer in enumerate(layers):
-        if box := bounding_box(layer.voxels):
-            labels = _whole_numbers(cropped(layer, box))
+        # Seen as unsigned numbers, negative labels and NaN are above the background too.
+        labels = cropped(layer, bounding_box(layer.voxels.view(f"u{layer.voxels.itemsize}")))
+        if labels.voxels.size:
+            labels = _whole_numbers(labels)
             values = np.unique(labels.voxels[labels.voxels != 0])
             if len(values) > MOST_LABELS:
                 raise UnusableFile(

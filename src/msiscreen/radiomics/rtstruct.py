@@ -47,10 +47,10 @@ def _draw(contours: list[Dataset], series: frozenset[str], scan: Volume) -> Volu
     with parsing_dicom("The mask"):
         read = [decimals(contour, "ContourData").reshape(-1, 3) for contour in contours]
     # A contour that is stored twice would cancel itself out.
-    polygons = list({polygon.tobytes(): polygon for polygon in read}.values())
+    polygons: list[Floats] = list({polygon.tobytes(): polygon for polygon in read}.values())
     axes = _grid_for(polygons, scan)
     step = float(np.linalg.norm(axes[:, 2]))
-    polygons = [np.linalg.solve(axes, (polygon - scan.origin).T).T for polygon in polygons]
+    polygons = [(polygon - scan.origin) @ np.linalg.inv(axes).T for polygon in polygons]
     if max(np.ptp(polygon[:, 2]) for polygon in polygons) * step > 0.5:
         raise UnusableFile(
             "The region's contours do not lie in parallel planes.",

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from pydicom.dataset import Dataset
-from pydicom.pixels import iter_pixels
+from pydicom.pixels.utils import iter_pixels
 
 from msiscreen.radiomics.dicom import decimals, heights_along, normal_of, of_frame, parsing_dicom
 from msiscreen.radiomics.faults import check_size

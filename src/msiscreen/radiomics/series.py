@@ -87,9 +87,9 @@ def _is_slice(image: FileDataset) -> bool:
         raise EOFError
     if "Image Storage" not in kind.name or "LOCALIZER" in (image.get("ImageType") or ()):
         return False
-    placed = "ImagePositionPatient" in image or "PerFrameFunctionalGroupsSequence" in image
-    # A file without pixels is kept, so that its series is known to be damaged.
-    return placed or "PixelData" not in image
+    if "PixelData" not in image:  # and so it is not even sure which series the file belongs to
+        raise EOFError
+    return "ImagePositionPatient" in image or "PerFrameFunctionalGroupsSequence" in image
 
 
 def choose_series(found: list[Series], wanted: str | None, referred_to: Set[str]) -> Series:

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import SimpleITK as sitk
 from numpy.typing import NDArray
 from pydicom.dataset import FileDataset
 from pydicom.uid import ExplicitVRLittleEndian, ImplicitVRLittleEndian
@@ -22,6 +21,7 @@ from msiscreen.radiomics.dicom import (
 from msiscreen.radiomics.faults import check_size, in_colour
 from msiscreen.radiomics.grid import Floats, Scan
 from msiscreen.radiomics.itk_reader import itk_reader
+from msiscreen.radiomics.native.itk import sitk
 from msiscreen.radiomics.series import A_FILE, PIXEL_FORMAT, Series
 from msiscreen.study.errors import UnusableFile
 
@@ -46,6 +46,12 @@ def read_series(series: Series) -> Scan:
         opened, first_frame = planes[order[0]][:2]
         first = _decode(opened)
         frames = sitk.GetArrayFromImage(first)
+        direction = np.reshape(first.GetDirection(), (3, 3))
+        if direction[:, 2] @ normal_of(layouts[0, :6]) < 0 and len(planes) > 1:
+            if len(images) == 1:  # ITK keeps the frames of one file in their stored order
+                order = order[::-1]
+            else:
+                direction[:, 2] *= -1
         # Unpacking a slice here is several times faster, and is done only if it gives ITK's values.
         plain = len(formats) == 1 and all(map(_is_plain, images))
         plain = plain and np.array_equal(_unpack(opened, opened, frames.dtype), frames[first_frame])
@@ -67,7 +73,7 @@ def read_series(series: Series) -> Scan:
     if len(planes) > 1:
         length = float(np.linalg.norm(positions[order[-1]] - origin))
         spacing = (*spacing[:2], length / (len(planes) - 1))
-    geometry = spacing, tuple(origin.tolist()), first.GetDirection()
+    geometry = spacing, tuple(origin.tolist()), tuple(direction.ravel().tolist())
     return Scan(voxels, *geometry, series.uid, frame_of_reference)
 
 
@@ -145,7 +151,7 @@ def _order(positions: Floats, layout: Floats) -> NDArray[np.intp]:
     return order
 
 
-def _decode(image: FileDataset) -> sitk.Image:
+def _decode(image: FileDataset) -> Any:
     with itk_reader(_path(image).read_bytes(), ".dcm", A_FILE) as reader:
         return reader.Execute()
 
