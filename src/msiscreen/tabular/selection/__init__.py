@@ -1,0 +1,1 @@
+"""Feature selectors, one a module. Each is a scikit-learn transformer."""
