@@ -31,7 +31,7 @@ def test_the_largest_axial_slice_is_shown_front_up_however_it_is_stored(orientat
     mask[5, 4:12, 20:28] = mask[2, 20:22, 2:4] = 1  # the larger part is in front, on the left
     picture = picture_of(mask * np.int16(300), mask, (1, 1, 1), orientation)
     assert outline_box(picture) == [32, 160, 95, 223]
-    assert (picture[64, 192].tolist(), picture[200, 30].tolist()) == ([255] * 3, [0] * 3)
+    assert (picture[64, 192].tolist(), picture[200, 30].tolist()) == ([248] * 3, [0] * 3)
 
 
 def test_a_sagittal_scan_is_shown_head_up_and_to_scale():

@@ -51,8 +51,9 @@ def draw_overlay(image: Volume, mask: Volume) -> bytes:
 
     extent = np.array(grey.shape) * spacing[[rows, columns]]
     size = np.maximum(np.rint(extent * SIDE / extent.max()), 1).astype(int)[::-1].tolist()
-    picture = cv2.cvtColor(cv2.resize(grey, size), cv2.COLOR_GRAY2BGR)
+    picture = cv2.cvtColor(cv2.resize(grey, size) & 0xF8, cv2.COLOR_GRAY2BGR)  # 32 greys pack well
     region = cv2.resize(inside.astype(np.uint8), size, interpolation=cv2.INTER_NEAREST_EXACT)
     contours, _ = cv2.findContours(region, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
     cv2.drawContours(picture, contours, -1, OUTLINE)
-    return cv2.imencode(".png", picture)[1].tobytes()
+    packing = [cv2.IMWRITE_PNG_COMPRESSION, 4, cv2.IMWRITE_PNG_FILTER, cv2.IMWRITE_PNG_FILTER_NONE]
+    return cv2.imencode(".png", picture, packing)[1].tobytes()
