@@ -5,7 +5,7 @@ also have `coords`: x and y of each tile's top left corner, in pixels of the sli
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self
 
@@ -53,6 +53,12 @@ class BagWriter:
 def read_items(path: Path, which: int | slice = slice(None)) -> NDArray[Any]:
     with h5py.File(path, "r", locking=False, rdcc_nbytes=0) as file:
         return np.asarray(file["items"][which])
+
+
+def read_batches(path: Path, size: int) -> Iterator[NDArray[Any]]:
+    with h5py.File(path, "r", locking=False, rdcc_nbytes=0) as file:
+        for start in range(0, len(file["items"]), size):
+            yield file["items"][start : start + size]
 
 
 def read_coords(path: Path) -> NDArray[np.int64] | None:

@@ -1,0 +1,57 @@
+"""Writes the synthetic study that `config/config.yaml` describes."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+from PIL import Image
+
+from msiscreen.demo.cohort import draw_cohort, signal
+from msiscreen.demo.frames import draw_frame
+from msiscreen.study.config.file import DEFAULT_CONFIG
+from msiscreen.study.errors import StudyError
+from msiscreen.study.outputs import write_csv
+from msiscreen.study.shipped import SHIPPED
+
+PATIENTS = 400
+NOTICE = "SYNTHETIC.txt"
+FAULTS = ["blurred", "overexposed", "dark", "narrow-band"]
+
+
+def write_demo(folder: Path) -> None:
+    """Never replaces a file: a demo that is there stays, and anything else is refused."""
+    config, data, shipped = folder / DEFAULT_CONFIG, folder / "data", SHIPPED / DEFAULT_CONFIG
+    if not (data / NOTICE).exists():
+        if data.exists() or (config.exists() and config.read_bytes() != shipped.read_bytes()):
+            raise StudyError(f"{folder} holds another study. Give the demo a new folder.")
+        partial = folder / ".data-in-progress"
+        shutil.rmtree(partial, ignore_errors=True)
+        write_data(partial)
+        partial.rename(data)
+    if not config.exists():
+        config.parent.mkdir(exist_ok=True)
+        config.write_bytes(shipped.read_bytes())
+
+
+def write_data(folder: Path, patients: int = PATIENTS, seed: int = 0) -> None:
+    streams = np.random.default_rng(seed).spawn(2)
+    cohort = draw_cohort(patients, streams[0])
+    write_csv(cohort.drop(columns=["truth", "trait"]), folder / "patients.csv")
+    _write_frames(folder / "frames", cohort, streams[1])
+    (folder / NOTICE).write_text("Every patient here is synthetic, with a planted signal.\n")
+
+
+def _write_frames(folder: Path, cohort: pd.DataFrame, rng: Generator) -> None:
+    for patient, level in zip(cohort["patient"], signal(cohort, 1.6, rng), strict=True):
+        if rng.random() < 1 / 3:
+            continue
+        (folder / patient).mkdir(parents=True)
+        faults = [""] * rng.integers(2, 5) + [str(rng.choice(FAULTS))] * (rng.random() < 0.25)
+        for number, fault in enumerate(faults, 1):
+            frame = Image.fromarray(draw_frame(level, rng, fault))
+            frame.save(folder / patient / f"{number}.jpg", quality=90)
+    # One frame is cut short, as after a failed copy.
+    whole = min(folder.glob("*/1.jpg"))
+    whole.with_name("0.jpg").write_bytes(whole.read_bytes()[:2000])

@@ -1,0 +1,31 @@
+"""Compares models on the patients that they share, and so chooses the primary one."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from msiscreen.evaluation.ranking import auroc
+
+FEWEST_OF_A_CLASS = 5
+
+
+def compare_on_shared(predictions: pd.DataFrame, candidates: Sequence[str]) -> pd.DataFrame:
+    """`model, auroc, n, positives` on the `cv` patients that all candidates scored, best first.
+
+    If they share too few, the candidate with the fewest patients is left out until they do.
+    """
+    cv = predictions[predictions["split"] == "cv"]
+    scores = cv.pivot(index="patient", columns="model", values="probability")[list(candidates)]
+    labels = cv.groupby("patient")["label"].first().astype(np.int64)
+    while True:
+        shared = scores.dropna()
+        truth = labels[shared.index].to_numpy()
+        if scores.shape[1] == 1 or np.bincount(truth, minlength=2).min() >= FEWEST_OF_A_CLASS:
+            break
+        scores = scores.drop(columns=scores.count().idxmin())
+    rows = [
+        (name, auroc(truth, shared[name].to_numpy()), len(truth), truth.sum()) for name in shared
+    ]
+    table = pd.DataFrame(rows, columns=["model", "auroc", "n", "positives"])
+    return table.sort_values("auroc", ascending=False, kind="stable", ignore_index=True)

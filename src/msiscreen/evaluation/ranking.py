@@ -1,0 +1,65 @@
+"""How well scores rank patients: AUROC with DeLong's interval, AUPRC and their curves."""
+
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import NDArray
+
+from msiscreen.evaluation.risk import Floats
+
+Labels = NDArray[np.int64]
+Z = NormalDist().inv_cdf(0.975)
+
+
+def placements(labels: Labels, scores: Floats) -> tuple[Floats, Floats]:
+    """For each positive, the share of negatives below it; for each negative, of positives above."""
+
+    def below(values: Floats, others: Floats) -> Floats:
+        ordered = np.sort(others)
+        ends = np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")
+        return ends / (2.0 * len(others))
+
+    positives, negatives = scores[labels == 1], scores[labels == 0]
+    return below(positives, negatives), 1 - below(negatives, positives)
+
+
+def auroc(labels: Labels, scores: Floats) -> float:
+    if not 0 < labels.sum() < len(labels):
+        return np.nan
+    return float(placements(labels, scores)[0].mean())
+
+
+def auroc_interval(labels: Labels, scores: Floats) -> tuple[float, float]:
+    """DeLong, DeLong and Clarke-Pearson (1988): 95%, normal on the AUROC's own scale."""
+    if not 1 < labels.sum() < len(labels) - 1:
+        return np.nan, np.nan
+    sides = placements(labels, scores)
+    reach = Z * np.sqrt(sum(side.var(ddof=1) / len(side) for side in sides))
+    return max(0.0, sides[0].mean() - reach), min(1.0, sides[0].mean() + reach)
+
+
+def counts_from_top(
+    labels: Labels, scores: Floats, weights: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """Distinct scores, falling, with the true and false positives at or above each.
+
+    `weights` has a row for each resample: how often each patient was drawn.
+    """
+    order = np.argsort(-scores, kind="stable")
+    last = np.append(np.flatnonzero(np.diff(scores[order])), len(scores) - 1)
+    ordered = weights[:, order]
+    true = np.cumsum(ordered * labels[order], axis=1)[:, last]
+    return scores[order][last], true, np.cumsum(ordered, axis=1)[:, last] - true
+
+
+def average_precision(labels: Labels, scores: Floats, weights: Floats) -> Floats:
+    _, true, false = counts_from_top(labels, scores, weights)
+    precision = true / np.maximum(true + false, 1)
+    with np.errstate(invalid="ignore"):
+        return np.asarray((np.diff(true, prepend=0) * precision).sum(axis=1) / true[:, -1])
+
+
+def curves(labels: Labels, scores: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """Each distinct score, with the sensitivity, 1 − specificity and precision at or above it."""
+    cutoffs, (true,), (false,) = counts_from_top(labels, scores, np.ones((1, len(labels))))
+    return cutoffs, true / true[-1], false / false[-1], true / (true + false)

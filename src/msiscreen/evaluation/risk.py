@@ -1,0 +1,70 @@
+"""Turns any score into a risk, by a strictly increasing map that is stable with few positives."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+
+
+def expit(logits: ArrayLike) -> Floats:
+    return np.asarray(np.exp(-np.logaddexp(0, -np.asarray(logits, np.float64))))
+
+
+def logit(probabilities: ArrayLike, margin: float = 1e-9) -> Floats:
+    """`margin` keeps 0 and 1 finite, and the order strict."""
+    shares = np.asarray(probabilities, np.float64)
+    return np.asarray(np.log(shares + margin) - np.log(1 - shares + margin))
+
+
+def log_loss(labels: ArrayLike, logits: Floats) -> float:
+    return float(np.mean(np.logaddexp(0, logits) - np.asarray(labels) * logits))
+
+
+@dataclass(frozen=True)
+class RiskMap:
+    """risk = expit(intercept + slope × score), with a slope above 0."""
+
+    intercept: float = 0.0
+    slope: float = 1.0
+
+    def logits(self, scores: ArrayLike) -> Floats:
+        return self.intercept + self.slope * np.asarray(scores, np.float64)
+
+    def __call__(self, scores: ArrayLike) -> Floats:
+        return expit(self.logits(scores))
+
+
+def fit_risk_map(scores: ArrayLike, labels: ArrayLike, prevalence: float | None = None) -> RiskMap:
+    """Platt scaling on held-out scores, with a standard normal prior on the log of the slope.
+
+    The slope is taken per standard deviation of the scores. The prior keeps it finite when the
+    classes are separated, and positive when the scores are noise. Risks are at `prevalence`, by
+    default that of these patients.
+    """
+    raw, y = np.asarray(scores, np.float64), np.asarray(labels, np.float64)
+    centre, spread = raw.mean(), raw.std() if np.ptp(raw) > 1e-9 else 1.0
+    z = (raw - centre) / spread
+    own = float(logit(y.mean()))
+
+    def cost(point: Floats) -> float:
+        return len(y) * log_loss(y, point[0] + np.exp(point[1]) * z) + float(point[1]) ** 2 / 2
+
+    point = np.array([own, 0.0])
+    for _ in range(100):
+        # Fisher scoring, with the step halved until it helps.
+        design = np.stack([np.ones_like(z), np.exp(point[1]) * z])
+        risk = expit(point[0] + design[1])
+        gradient = design @ (risk - y) + [0, point[1]]
+        information = (design * risk * (1 - risk)) @ design.T + np.diag([1e-9, 1])
+        step = np.clip(np.linalg.solve(information, gradient), -2, 2)
+        before = cost(point)
+        while np.abs(step).max() > 1e-7 and cost(point - step) > before:
+            step /= 2
+        point = point - step
+        if np.abs(step).max() <= 1e-7:
+            break
+    slope = float(np.exp(point[1]) / spread)
+    shift = 0.0 if prevalence is None else float(logit(prevalence)) - own
+    return RiskMap(float(point[0] - slope * centre + shift), slope)

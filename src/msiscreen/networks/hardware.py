@@ -1,0 +1,48 @@
+"""Chooses the device and the precision, and runs a network over stored images."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from msiscreen.networks.backbones import Network
+from msiscreen.study.bags import Image
+
+BATCH = {"cpu": 16, "cuda": 128}
+
+
+@dataclass(frozen=True)
+class Hardware:
+    device: str
+    dtype: torch.dtype
+
+    @classmethod
+    def choose(cls, precision: str, training: bool = False) -> "Hardware":
+        device = "cuda" if torch.cuda.is_available() else "cpu"
+        if precision != "auto":
+            return cls(device, getattr(torch, precision))
+        if device == "cuda":
+            # Scoring takes float16 for its three more bits; training needs bfloat16's range.
+            wide = training and torch.cuda.is_bf16_supported(including_emulation=False)
+            return cls(device, torch.bfloat16 if wide else torch.float16)
+        # Emulated bfloat16 is slower than float32.
+        native = torch.cpu.get_capabilities().get("avx512_bf16", False)
+        return cls(device, torch.bfloat16 if training and native else torch.float32)
+
+    def __str__(self) -> str:
+        return f"{self.device} {str(self.dtype).removeprefix('torch.')}"
+
+    def hold(self, network: Network) -> Network:
+        return network.to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload,no-any-return]
+
+    def forward(self, network: Network, images: Image) -> torch.Tensor:
+        with torch.autocast(self.device, self.dtype, enabled=self.dtype != torch.float32):
+            return network(torch.from_numpy(images).to(self.device)).float()  # type: ignore[no-any-return]
+
+    def infer(self, network: Network, images: Image) -> NDArray[np.float32]:
+        """Outputs for images of one patient. Mixing patients would tie their last bits together."""
+        size = BATCH[self.device]
+        with torch.no_grad():
+            batches = [images[start : start + size] for start in range(0, len(images), size)]
+            return torch.cat([self.forward(network, batch) for batch in batches]).cpu().numpy()

@@ -1,0 +1,39 @@
+"""Runs a stored network over bags: embeddings from an encoder, or logits from a fitted network."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from msiscreen.networks.backbones import Network, restored
+from msiscreen.networks.hardware import Hardware
+from msiscreen.study.bags import BagWriter, read_batches, read_coords
+from msiscreen.study.fits import StoredFit
+
+IN_MEMORY = 256
+
+
+class Runner:
+    def __init__(self, network: Network, hardware: Hardware) -> None:
+        self.hardware = hardware
+        self.network = hardware.hold(network).eval()
+
+    @classmethod
+    def load(cls, fit: StoredFit, precision: str) -> "Runner":
+        return cls(restored(fit), Hardware.choose(precision))
+
+    def outputs(self, bag: Path) -> Iterator[NDArray[np.float32]]:
+        for images in read_batches(bag, IN_MEMORY):
+            yield self.hardware.infer(self.network, images)
+
+    def logits(self, bag: Path) -> NDArray[np.float64]:
+        return np.concatenate(list(self.outputs(bag)))[:, 0].astype(np.float64)
+
+    def embed(self, bag: Path, target: Path) -> None:
+        coords = read_coords(bag)
+        with BagWriter(target) as writer:
+            for vectors in self.outputs(bag):
+                own = slice(writer.count, writer.count + len(vectors))
+                writer.add(vectors, None if coords is None else coords[own])
+            writer.describe({"precision": str(self.hardware)})

@@ -1,0 +1,71 @@
+"""Digests of the code behind a rule, since Snakemake does not see a change in a library."""
+
+import re
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+from msiscreen.study.cache import digest, file_digest
+from msiscreen.study.shipped import PACKAGE, SHIPPED
+
+_IMPORT = re.compile(r"^ *(?:from ([\w.]+) import (\([^)]*\)|.*)|import ([\w.]+))", re.MULTILINE)
+# These change no result: they word messages, or hold settings that a job's spec already has.
+NEUTRAL = tuple(
+    f"msiscreen.{name}"
+    for name in ("study.errors", "study.progress", "study.names", "study.config", "pipeline.job")
+)
+# The libraries whose version can change a result, by the name under which they are imported.
+LIBRARIES = {
+    "PIL": "pillow",
+    "cv2": "opencv-python-headless",
+    "imblearn": "imbalanced-learn",
+    "sklearn": "scikit-learn",
+    **{name: name for name in ("matplotlib", "numpy", "scipy", "skops", "timm", "torch")},
+}
+
+
+@cache
+def code_digest(script: str, *entries: str) -> str:
+    """Of a rule's script, the `module:function` entries that it resolves, and all they import."""
+    waiting = [SHIPPED / "workflow" / "scripts" / f"{script}.py"]
+    waiting += [file for entry in entries if (file := _file(f"msiscreen.{entry.split(':')[0]}"))]
+    seen, libraries = set(), set()
+    while waiting:
+        if (file := waiting.pop()) not in seen:
+            seen.add(file)
+            modules = _imports(file)
+            libraries |= {module.split(".")[0] for module in modules} & LIBRARIES.keys()
+            waiting += [own for module in modules if (own := _file(module))]
+    versions = {name: _version(LIBRARIES[name]) for name in libraries}
+    return digest(sorted(map(_content, seen)), versions)
+
+
+@cache
+def _imports(file: Path) -> set[str]:
+    modules = set()
+    for package, names, module in _IMPORT.findall(file.read_text(encoding="utf-8")):
+        modules |= {package or module, *(f"{package}.{name}" for name in re.findall(r"\w+", names))}
+    return modules
+
+
+@cache
+def _file(module: str) -> Path | None:
+    if not module.startswith("msiscreen.") or f"{module}.".startswith(
+        tuple(f"{n}." for n in NEUTRAL)
+    ):
+        return None
+    path = PACKAGE.joinpath(*module.split(".")[1:])
+    return next(
+        (file for file in (path.with_suffix(".py"), path / "__init__.py") if file.is_file()), None
+    )
+
+
+_content = cache(file_digest)
+
+
+@cache
+def _version(distribution: str) -> str:
+    try:
+        return metadata.version(distribution)
+    except metadata.PackageNotFoundError:
+        return ""

@@ -1,0 +1,120 @@
+"""The plan of a run: all that rules need to know, as plain data that spawned jobs can read back."""
+
+import hashlib
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+from pydantic import BaseModel
+
+from msiscreen.pipeline.raw import parts_of
+from msiscreen.pipeline.survey import Survey
+from msiscreen.study.cache import digest, stamp
+from msiscreen.study.config.models import Backbone
+from msiscreen.study.config.sources import FileSource
+from msiscreen.study.config.study import Config
+from msiscreen.study.files import Item
+from msiscreen.study.folds import fit_names
+
+# The rough cost of one item, embedding included, from which a source's shards are counted.
+SECONDS = {"endoscopy": 0.1, "tiles": 0.1}
+
+
+class PlainTable(BaseModel):
+    """A frame indexed by patient, with None for an empty cell."""
+
+    patients: list[str]
+    numbers: list[str]
+    columns: dict[str, list[Any]]
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame) -> Self:
+        cells = frame.astype(object).where(frame.notna(), None)
+        return cls.model_construct(
+            patients=list(frame.index),
+            numbers=list(frame.select_dtypes("number").columns),
+            columns={str(name): column.tolist() for name, column in cells.items()},
+        )
+
+    def frame(self) -> pd.DataFrame:
+        index, numbers = pd.Index(self.patients, name="patient", dtype=object), set(self.numbers)
+        columns = {
+            name: pd.Series(cells, index, dtype=float if name in numbers else object)
+            for name, cells in self.columns.items()
+        }
+        return pd.DataFrame(columns, index)
+
+
+class Shard(BaseModel):
+    """Some patients' raw files. `stamps` changes when any of them does."""
+
+    items: dict[str, list[Item]]
+    stamps: str
+
+
+class Plan(BaseModel):
+    config: Config
+    cohort: PlainTable
+    rows: dict[str, PlainTable]
+    patients: dict[str, PlainTable]
+    fits: dict[str, list[str]]
+    settings: dict[str, dict[str, Any]]
+    shards: dict[str, list[Shard]]
+    filtered: dict[str, dict[str, list[str]]]
+    stamps: dict[str, str]
+
+
+def make_plan(survey: Survey) -> Plan:
+    config, cohort = survey.config, survey.cohort
+    included = set(cohort.included)
+    sources = {name: own for name, own in config.sources.items() if isinstance(own, FileSource)}
+    named = [model.weights for model in config.models.values() if isinstance(model, Backbone)]
+    return Plan(
+        config=config,
+        cohort=PlainTable.of(cohort.as_table(config.site)),
+        rows={
+            name: PlainTable.of(rows[rows.index.isin(included)])
+            for name, rows in cohort.rows.items()
+        },
+        patients={target: PlainTable.of(table) for target, table in survey.patients.items()},
+        fits={target: fit_names(table) for target, table in survey.patients.items()},
+        settings={name: source.settings() for name, source in sources.items()},
+        shards={
+            name: _shards(config.sources[name].kind, _of(included, files.items))
+            for name, files in survey.files.items()
+        },
+        filtered={name: _of(included, files.filtered) for name, files in survey.files.items()},
+        stamps={path: digest(stamp(Path(path))) for path in named if path},
+    )
+
+
+def _of(patients: set[str], values: dict[str, Any]) -> dict[str, Any]:
+    return {patient: values[patient] for patient in sorted(patients & values.keys())}
+
+
+def _shards(kind: str, items: dict[str, list[Item]]) -> list[Shard]:
+    """About a minute a job while that fills a workstation's cores, then half an hour a job."""
+    seconds = SECONDS[kind] * sum(map(len, items.values()))
+    wanted = max(1, min(seconds / 10, 2), min(seconds / 60, 32), seconds / 1800)
+    count = 2 ** math.ceil(math.log2(min(wanted, max(1, len(items)))))
+    groups: list[dict[str, list[Item]]] = [{} for _ in range(count)]
+    for patient, own in items.items():
+        groups[int(hashlib.sha256(patient.encode()).hexdigest(), 16) % count][patient] = own
+    return [Shard(items=group, stamps=_stamps(kind, group)) for group in groups]
+
+
+def _stamps(kind: str, group: dict[str, list[Item]]) -> str:
+    paths = [Path(path) for own in group.values() for item in own for path in item.values()]
+    return digest(group, [stamp(part) for path in paths for part in parts_of(kind, path)])
+
+
+@dataclass(frozen=True)
+class Untracked:
+    """A param that Snakemake neither records nor prints. Its digest is in the job's spec."""
+
+    value: Any
+
+    def __repr__(self) -> str:
+        return "…"

@@ -1,0 +1,47 @@
+"""Rows on disk: Parquet for models, which keeps types and every digit, and CSV for people."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import xxhash
+
+from msiscreen.study.cache import digest
+from msiscreen.study.outputs import replacing, write_csv
+from msiscreen.study.values import fold
+
+
+def write_rows(rows: pd.DataFrame, parquet: Path, csv: Path | None = None) -> None:
+    table = rows.rename_axis("patient").reset_index()
+    with replacing(parquet) as partial:
+        table.to_parquet(partial, index=False)
+    if csv:
+        write_csv(table, csv, digits=None)
+
+
+def read_rows(paths: Sequence[Path], how: str = "inner") -> pd.DataFrame:
+    """The patients with a row in each file (`inner`) or in any (`outer`).
+
+    With several files, each column is prefixed by its source.
+    """
+    tables = [pd.read_parquet(path, use_threads=False).set_index("patient") for path in paths]
+    if len(tables) > 1:
+        tables = [
+            table.add_prefix(f"{path.stem}.") for table, path in zip(tables, paths, strict=True)
+        ]
+    if not tables:
+        return pd.DataFrame()
+    # A copy joins the columns into one block, without which wide tables are slow to slice.
+    return (
+        pd.concat(tables, axis=1, join="inner" if how == "inner" else "outer").sort_index().copy()
+    )
+
+
+def rows_digest(rows: pd.DataFrame) -> str:
+    numbers = rows.select_dtypes("number")
+    texts = rows.drop(columns=numbers.columns).map(fold, na_action="ignore").astype(object)
+    content = xxhash.xxh3_128_hexdigest(np.ascontiguousarray(numbers, np.float64).tobytes())
+    return digest(
+        list(rows.index), list(rows.columns), content, texts.fillna("").to_numpy().tolist()
+    )

@@ -1,0 +1,158 @@
+"""Each job's spec: the settings, code and data that it depends on, as one sorted plain dict.
+
+Snakemake runs a job again when its spec changes, and the cache keys on the same settings and code.
+"""
+
+import json
+import re
+import shutil
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from msiscreen import __version__
+from msiscreen.pipeline.fingerprints import code_digest
+from msiscreen.pipeline.plan import PlainTable, Plan
+from msiscreen.study.cache import digest, file_digest
+from msiscreen.study.config.models import EncoderModel, LearnerModel, NetworkModel
+from msiscreen.study.config.sources import ImageSource
+from msiscreen.study.names import LEARNERS, LOSSES, OPTIMIZERS, POOLINGS, PREPARERS
+from msiscreen.study.shipped import PACKAGE
+
+Spec = dict[str, Any]
+
+
+def spec_of(script: str, entries: Iterable[str] = (), **facts: Any) -> Spec:
+    spec = {"code": code_digest(script, *entries), **facts}
+    return dict(json.loads(json.dumps(spec, sort_keys=True)))
+
+
+def _label(name: str, settings: Any) -> str:
+    """A readable file name that differs whenever the settings do."""
+    return f"{re.sub(r'[^A-Za-z0-9_]+', '_', name)[-40:]}-{digest(settings)[:6]}"
+
+
+@dataclass(frozen=True)
+class Specs:
+    plan: Plan
+
+    def models(self, *kinds: type) -> list[str]:
+        return [name for name, model in self.plan.config.models.items() if isinstance(model, kinds)]
+
+    @property
+    def learners(self) -> list[str]:
+        return self.models(LearnerModel, EncoderModel)
+
+    @property
+    def networks(self) -> list[str]:
+        return self.models(NetworkModel)
+
+    def table(self, script: str, table: PlainTable) -> Spec:
+        return spec_of(script, content=digest(list(table.columns), table.model_dump()))
+
+    def shard(self, source: str, number: str) -> Spec:
+        settings = self.plan.settings[source]
+        stamps = self.plan.shards[source][int(number)].stamps
+        return spec_of(
+            "prepare_files", [PREPARERS[settings["kind"]]], settings=settings, files=stamps
+        )
+
+    def source(self, name: str) -> Spec:
+        limit = getattr(self.plan.config.sources[name], "max_failed")  # noqa: B009
+        filtered = digest(self.plan.filtered[name])
+        return spec_of("index_source", source=name, max_failed=limit, filtered=filtered)
+
+    def backbone_of(self, name: str) -> str:
+        settings = self._backbone(name)
+        return _label(settings["name"], settings)
+
+    def encoder_of(self, name: str) -> str:
+        settings = {**self._backbone(name), "precision": self._on_images(name).precision}
+        return _label(settings["name"], settings)
+
+    def weights(self, backbone: str) -> Spec:
+        models = self.models(EncoderModel, NetworkModel)
+        settings = self._backbone(
+            next(name for name in models if self.backbone_of(name) == backbone)
+        )
+        return spec_of(
+            "fetch_weights", settings=settings, file=self.plan.stamps.get(settings["weights"])
+        )
+
+    def user_of(self, encoder: str) -> str:
+        return next(name for name in self.models(EncoderModel) if self.encoder_of(name) == encoder)
+
+    def embedding(self, encoder: str) -> Spec:
+        return spec_of("embed_bags", precision=self._on_images(self.user_of(encoder)).precision)
+
+    def rows_of(self, name: str) -> list[str]:
+        """The files that hold a learner's rows."""
+        model = self.plan.config.models[name]
+        if isinstance(model, EncoderModel):
+            return [f"results/embeddings/{model.source[0]}/{self.encoder_of(name)}.parquet"]
+        return [f"results/features/{source}.parquet" for source in model.source]
+
+    def fit(self, name: str) -> Spec:
+        config = self.plan.config
+        model = config.models[name]
+        facts = {
+            "model": model.model_dump(mode="json", exclude={"weights"}),
+            "seed": config.split.seed,
+            "sources": {source: self.plan.settings.get(source, {}) for source in model.source},
+        }
+        if isinstance(model, NetworkModel):
+            tables = (LOSSES, OPTIMIZERS, POOLINGS)
+            return spec_of(
+                "fit_network", [one for table in tables for one in table.values()], **facts
+            )
+        return spec_of("fit_learner", LEARNERS.values(), **facts)
+
+    def ensemble(self, name: str) -> Spec:
+        config = self.plan.config
+        own = config.ensembles[name]
+        teams = {
+            tuple(
+                other for other in own.of if config.sources_of(other) == config.sources_of(member)
+            )
+            for member in own.of
+        }
+        facts = {"model": own.model_dump(mode="json"), "teams": sorted(teams)}
+        return spec_of("fit_ensemble", LEARNERS.values(), seed=config.split.seed, **facts)
+
+    def evaluation(self) -> Spec:
+        config = self.plan.config
+        names = [*config.models, *config.ensembles]
+        return spec_of("evaluate_models", rule_out=config.rule_out.model_dump(), names=names)
+
+    def report(self, script: str) -> Spec:
+        # As text, because the order of the config's models is the order of the report.
+        config = self.plan.config.model_dump_json()
+        page = file_digest(PACKAGE / "report" / "page.html")
+        return spec_of(script, config=config, page=page, version=__version__)
+
+    def learner_threads(self, cores: int) -> int:
+        """Cores that no other learner's job would use go to this one's folds."""
+        return max(1, cores // (len(self.learners) * len(self.plan.fits)))
+
+    def network_threads(self, cores: int) -> int:
+        """On a CPU, fits side by side beat threads within one. A GPU takes one job at a time."""
+        fits = len(self.networks) * sum(map(len, self.plan.fits.values()))
+        return cores if shutil.which("nvidia-smi") else max(1, cores // fits)
+
+    def embedding_threads(self, cores: int) -> int:
+        return cores if shutil.which("nvidia-smi") else 1
+
+    def _on_images(self, name: str) -> EncoderModel | NetworkModel:
+        model = self.plan.config.models[name]
+        assert not isinstance(model, LearnerModel)
+        return model
+
+    def _backbone(self, name: str) -> Spec:
+        model = self._on_images(name)
+        source = self.plan.config.sources[model.source[0]]
+        assert isinstance(source, ImageSource)
+        return {
+            "name": model.network if isinstance(model, NetworkModel) else model.encoder,
+            "size": source.size,
+            **model.model_dump(include={"pretrained", "weights", "options"}),
+        }

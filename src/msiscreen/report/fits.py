@@ -1,0 +1,36 @@
+"""A table of what each fit chose and noted."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from msiscreen.study.fits import load_fit
+from msiscreen.study.outputs import write_csv
+
+
+def describe_fits(paths: Sequence[Path], out: Path) -> None:
+    """`paths` are fits, or folders of one model's fits."""
+    files = [
+        file for path in paths for file in (sorted(path.glob("*.fit")) if path.is_dir() else [path])
+    ]
+    rows = []
+    for file in files:
+        facts = load_fit(file, parts=False).facts
+        rows.append((file.parent.name, file.stem, _chosen(facts), " ".join(facts.get("notes", []))))
+    write_csv(pd.DataFrame(rows, columns=["model", "fit", "chosen", "notes"]), out)
+
+
+def _chosen(facts: dict[str, Any]) -> str:
+    chosen = dict(facts.get("chosen", {}))
+    if history := facts.get("history"):
+        losses = [epoch["held_out"] for epoch in history]
+        chosen["epoch"] = f"{losses.index(min(losses)) + 1} of {len(losses)}"
+        chosen["trained with"] = facts["trained_with"]
+    if len(set(facts.get("weights", []))) > 1:
+        chosen |= dict(zip(facts["members"], facts["weights"], strict=True))
+    return ", ".join(
+        f"{key}: {value:.3g}" if isinstance(value, float) else f"{key}: {value}"
+        for key, value in chosen.items()
+    )

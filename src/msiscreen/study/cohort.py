@@ -1,0 +1,168 @@
+"""Builds the cohort from the patient tables: who is in, their labels and their columns."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from msiscreen.study import columns
+from msiscreen.study.config.sources import TableSource
+from msiscreen.study.config.study import COHORT_COLUMNS, Config
+from msiscreen.study.errors import Mistakes, StudyError, some
+from msiscreen.study.filters import absent_values, matches
+from msiscreen.study.labels import read_labels
+from msiscreen.study.spreadsheet import Table, header_key, read_table
+from msiscreen.study.values import fold
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """All frames are indexed by patient, in sorted order.
+
+    `patients` has everyone: `external` and `left_out` (text, or empty), `site` and, in `labels`,
+    each target as 1, 0 or NaN. `rows` has each table source's columns.
+    """
+
+    patients: pd.DataFrame
+    labels: pd.DataFrame
+    rows: dict[str, pd.DataFrame]
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def included(self) -> pd.Index:
+        return self.patients.index[self.patients["left_out"] == ""]
+
+    def development(self, target: str) -> "pd.Series[int]":
+        """The labels of the patients that the split divides."""
+        own = (self.patients["left_out"] == "") & (self.patients["external"] == "")
+        return self.labels.loc[own, target].dropna().astype(int)
+
+    def assigned(self, target: str, split: pd.DataFrame) -> pd.DataFrame:
+        """`split`, `fold` and `label` of each included patient, for one target."""
+        own = self.development(target).index
+        external = self.patients.loc[self.included, "external"]
+        table = pd.DataFrame(
+            {"split": external.replace("", "unlabelled"), "fold": ""}, dtype=object
+        )
+        table.loc[own, ["split", "fold"]] = split.loc[own, ["split", "fold"]]
+        return table.assign(label=self.labels[target])
+
+    def as_table(self, site: str | None) -> pd.DataFrame:
+        """The cohort as it was understood, one row a patient."""
+        table = self.labels.join(self.patients[["site"]].set_axis([site], axis=1) if site else [])
+        for source, rows in self.rows.items():
+            rows = rows.reindex(table.index)
+            for name in rows.columns.intersection(table.columns):
+                same = rows[name].equals(table[name])
+                rows = (
+                    rows.drop(columns=name)
+                    if same
+                    else rows.rename(columns={name: f"{source}.{name}"})
+                )
+            table = table.join(rows)
+        return table.join(self.patients[["external", "left_out"]])
+
+
+def read_cohort(config: Config, mistakes: Mistakes) -> Cohort:
+    """Raises if the patients cannot be told. Mistakes in single columns go to `mistakes`."""
+    wanted = [config.id, *(name for target in config.targets.values() for name in target.columns)]
+    main = columns.by_patient(read_table(config.patients, wanted, config.sheet), config.id)
+    tables, external = _with_external(config, main, wanted, mistakes)
+    patients = pd.DataFrame({"external": external, "left_out": "", "site": ""}, dtype=object)
+    notes: list[str] = []
+    for exclusion in reversed(config.exclude):
+        with mistakes.gather():
+            chosen = pd.concat([matches(table, exclusion.where) for table in tables])
+            patients.loc[chosen.index[chosen], "left_out"] = exclusion.reason
+            notes += [f"exclude: {note}" for note in absent_values(main, exclusion.where)]
+    if config.site:
+        with mistakes.gather():
+            with_site = [main, *(table for table in tables[1:] if table.header(config.site))]
+            sites = columns.categories(with_site, config.site).fillna("")
+            patients["site"] = sites.reindex(patients.index).fillna(patients["external"])
+    cohort = Cohort(
+        patients.sort_index(), pd.DataFrame(index=patients.index).sort_index(), {}, notes
+    )
+    for name, target in config.targets.items():
+        with mistakes.gather():
+            found = [read_labels(table, name, target, cohort.included) for table in tables]
+            cohort.labels[name] = pd.concat(found)
+    for name, source in config.sources.items():
+        if isinstance(source, TableSource):
+            with mistakes.gather():
+                cohort.rows[name] = _read_source(config, name, source, tables, cohort)
+    return cohort
+
+
+def _with_external(
+    config: Config, main: Table, wanted: list[str], mistakes: Mistakes
+) -> "tuple[list[Table], pd.Series[str]]":
+    tables = [main]
+    cohorts = dict.fromkeys(main.cells.index, "")
+    for name, external in config.external.items():
+        with mistakes.gather():
+            table = main
+            if external.patients:
+                table = read_table(external.patients, wanted, external.sheet)
+                table = columns.by_patient(table, config.id)
+            # A misspelt hospital would otherwise slip into training.
+            if absent := list(absent_values(table, external.where or {})):
+                raise StudyError(*(f"external.{name}: {note}" for note in absent))
+            table = table.only(matches(table, external.where or {}))
+            if table.cells.empty:
+                raise StudyError(f"external.{name}: no row of {table.path} passes. Check `where`.")
+            taken = {fold(id_) for id_, cohort in cohorts.items() if cohort or external.patients}
+            if twice := [id_ for id_ in table.cells.index if fold(id_) in taken]:
+                raise StudyError(
+                    f"{table.place(twice[0])}: external.{name} shares {some(twice)} with another "
+                    "cohort. A patient belongs to one: change the filters, or make the IDs differ."
+                )
+            cohorts.update(dict.fromkeys(table.cells.index, name))
+            tables += [table] if external.patients else []
+    return tables, pd.Series(cohorts, dtype=object).rename_axis("patient")
+
+
+def _never_features(config: Config) -> Iterator[tuple[str, str]]:
+    yield config.id, "the patient ID"
+    yield from [(config.site, "the site")] if config.site else []
+    for name, target in config.targets.items():
+        yield from ((column, f"the label of {name}") for column in [name, *target.columns])
+    for column in ("split", "fold", *COHORT_COLUMNS):
+        yield column, "a name that the study's own tables use"
+
+
+def _read_source(
+    config: Config, name: str, source: TableSource, tables: list[Table], cohort: Cohort
+) -> pd.DataFrame:
+    barred = {header_key(column): role for column, role in _never_features(config)}
+    names = source.columns
+    own_ids = {fold(patient): patient for patient in cohort.patients.index}
+    included = cohort.included
+    if source.file:
+        table = read_table(source.file, [config.id, *names], source.sheet)
+        table = columns.by_patient(table, config.id)
+        own_ids = {id_: own_ids[fold(id_)] for id_ in table.cells.index if fold(id_) in own_ids}
+        if not own_ids:
+            raise StudyError(
+                f"{source.file}: none of its IDs ({some(list(table.cells.index), 3)}) is in "
+                f"{config.patients}. Write them the same way in both."
+            )
+        tables = [table.only(table.rows.index.to_series().isin(own_ids))]
+        included = pd.Index([id_ for id_, own in own_ids.items() if own in included])
+        names = names or [column for column in table.cells if header_key(str(column)) not in barred]  # type: ignore[misc]
+    mistakes, found = Mistakes(), {}
+    as_category = {header_key(column) for column in source.categories}
+    for column in source.categories:
+        if header_key(column) not in map(header_key, names):
+            mistakes.add(f"sources.{name}.categories: '{column}' is not among its columns.")
+    for column in names:
+        if role := barred.get(header_key(column)):
+            mistakes.add(f"sources.{name}: '{column}' is {role}. Remove it from `columns`.")
+            continue
+        with mistakes.gather():
+            found[column] = columns.feature(
+                tables, column, included, header_key(column) in as_category
+            )
+    mistakes.raise_any()
+    rows = pd.DataFrame(found)
+    return (rows.rename(index=own_ids) if source.file else rows).dropna(how="all").sort_index()

@@ -1,0 +1,66 @@
+"""Applies a `where` filter to a table."""
+
+from collections.abc import Iterator, Mapping
+
+import pandas as pd
+
+from msiscreen.study import columns, values
+from msiscreen.study.config.where import Condition
+from msiscreen.study.errors import StudyError, suggest
+from msiscreen.study.spreadsheet import Table
+
+
+def matches(table: Table, where: Mapping[str, Condition]) -> "pd.Series[bool]":
+    """The rows that meet every column's condition."""
+    chosen = pd.Series(True, index=table.cells.index)
+    for name, condition in where.items():
+        chosen &= _meets(table, name, condition)
+    return chosen
+
+
+def absent_values(table: Table, where: Mapping[str, Condition]) -> Iterator[str]:
+    """A sentence on each listed value that no row has, since it may be misspelt."""
+    for name, condition in where.items():
+        present = sorted(set(table.column(name)) - {""})
+        for value in condition.among or []:
+            if values.fold(value) not in map(values.fold, present):
+                yield f"no row of {table.path} has '{value}' in '{name}'. {suggest(value, present)}"
+        if condition.negated:
+            yield from absent_values(table, {name: condition.negated})
+
+
+def _meets(table: Table, name: str, condition: Condition) -> "pd.Series[bool]":
+    texts = table.column(name)
+    chosen = pd.Series(True, index=texts.index)
+    if condition.among:
+        chosen &= texts.map(values.fold).isin([values.fold(value) for value in condition.among])
+    if condition.missing is not None:
+        chosen &= columns.is_missing(texts) == condition.missing
+    if condition.negated:
+        chosen &= ~_meets(table, name, condition.negated)
+    if condition.low is not None:
+        column, bound = _comparable(table, name, condition.low)
+        chosen &= column >= bound
+    if condition.high is not None:
+        column, bound = _comparable(table, name, condition.high)
+        chosen &= column <= bound
+    return chosen
+
+
+def _comparable(table: Table, name: str, limit: str) -> "tuple[pd.Series[float], float]":
+    bound, day = values.number(limit, "."), values.day(limit, day_first=True)
+    if bound is not None:
+        column, kind = columns.numbers(table, name), "number"
+    elif day and day == values.day(limit, day_first=False):
+        column, kind, bound = columns.days(table, name), "date", day.toordinal()
+    else:
+        raise StudyError(
+            f"The filter on '{name}' has the limit '{limit}'. Write a number, or a date as "
+            "2021-03-31."
+        )
+    for label, text in columns.unreadable(table, name, column).items():
+        raise StudyError(
+            f"{table.place(label)}: '{text}' in '{name}' is not a {kind}, so it cannot be compared "
+            f"with {limit}. Correct the cell or the filter."
+        )
+    return column, bound

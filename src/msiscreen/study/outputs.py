@@ -1,0 +1,65 @@
+"""Writes and reads the study's own files: whole or not at all, and with text kept as text."""
+
+import os
+import re
+import secrets
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas as pd
+
+# A spreadsheet runs a cell that starts like this, unless an apostrophe comes first.
+_FORMULA = re.compile(r"'*(?:[=@].|[+-](?![\d.,]*$|[+-]*$))", re.DOTALL)
+
+
+def escaped(text: str) -> str:
+    return "'" + text if _FORMULA.match(text) else text
+
+
+def unescaped(text: str) -> str:
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A temporary path that becomes `path` once the block has ended well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{secrets.token_hex(6)}{path.suffix}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def link(source: Path, target: Path) -> None:
+    """Give a stored file a second name, which takes no space where the disk allows it."""
+    with replacing(target) as partial:
+        try:
+            os.link(source, partial)
+        except OSError:
+            shutil.copyfile(source, partial)
+
+
+def write_csv(table: pd.DataFrame, path: Path, digits: int | None = 9) -> None:
+    """By default to nine digits, which hides the last bits that depend on a matrix's size."""
+    safe = table.rename(columns=lambda name: escaped(str(name)))
+    for name in safe.select_dtypes(exclude=["number", "bool"]):
+        safe[name] = safe[name].map(lambda cell: escaped(cell) if isinstance(cell, str) else cell)
+    style = f"%.{digits}g" if digits else lambda value: repr(float(value)).removesuffix(".0")
+    with replacing(path) as partial:
+        safe.to_csv(partial, index=False, float_format=style, lineterminator="\n")
+
+
+def read_csv(path: Path, numbers: Mapping[str, str] | None = None) -> pd.DataFrame:
+    """A table that `write_csv` wrote: text, apart from the columns given a type in `numbers`."""
+    table = pd.read_csv(path, dtype=object, na_filter=False).rename(columns=unescaped)
+    for name in table:
+        if kind := (numbers or {}).get(str(name)):
+            values = [float(cell) if cell else None for cell in table[name]]
+            table[name] = pd.Series(values, dtype="float64").astype(pd.api.types.pandas_dtype(kind))
+        else:
+            table[name] = table[name].map(unescaped).astype(object)
+    return table

@@ -1,0 +1,34 @@
+def ensemble_inputs(wildcards):
+    ensemble = plan.config.ensembles[wildcards.ensemble]
+    return {
+        "patients": PATIENTS.format(target=wildcards.target),
+        "members": scores_of(wildcards, ensemble.of),
+        "passed": expand("results/features/{source}.parquet", source=ensemble.passed),
+    }
+
+
+rule fit_ensemble:
+    input:
+        unpack(ensemble_inputs),
+    output:
+        directory("results/{target}/models/{ensemble}"),
+    params:
+        spec=lambda w: specs.ensemble(w.ensemble),
+    log:
+        "logs/fit_ensemble/{target}/{ensemble}.log",
+    script:
+        "../scripts/fit_ensemble.py"
+
+
+rule score_ensemble:
+    input:
+        unpack(ensemble_inputs),
+        fits=rules.fit_ensemble.output[0],
+    output:
+        "results/{target}/scores/{ensemble}.csv",
+    params:
+        spec=lambda w: specs.ensemble(w.ensemble),
+    log:
+        "logs/score_ensemble/{target}/{ensemble}.log",
+    script:
+        "../scripts/score_ensemble.py"

@@ -1,0 +1,38 @@
+# Reads the study, and names what the wildcards of all rules may be.
+import re
+from pathlib import Path
+
+from msiscreen.pipeline.plan import Untracked
+from msiscreen.pipeline.run import Run
+from msiscreen.pipeline.specs import Specs, spec_of
+
+study = Run(workflow)
+plan = study.plan
+specs = Specs(plan)
+CORES = workflow.resource_settings.cores or 1
+PATIENTS = "results/{target}/patients.csv"
+
+
+def one_of(names):
+    return "|".join(map(re.escape, names)) or "(?!)"
+
+
+def shards_of(source, folder="results/sources/{source}", **wildcards):
+    numbers = range(len(plan.shards[source]))
+    return expand(folder + "/{shard}", source=source, shard=numbers, **wildcards)
+
+
+def scores_of(wildcards, models):
+    return expand("results/{target}/scores/{model}.csv", target=wildcards.target, model=models)
+
+
+wildcard_constraints:
+    target=one_of(plan.config.targets),
+    table=one_of(plan.rows),
+    source=one_of(plan.shards),
+    learner=one_of(specs.learners),
+    network=one_of(specs.networks),
+    ensemble=one_of(plan.config.ensembles),
+    encoder=r"[\w-]+",
+    shard=r"\d+",
+    fold=r"\d+|final",

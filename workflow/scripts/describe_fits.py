@@ -1,0 +1,7 @@
+from pathlib import Path
+
+from msiscreen.pipeline.job import job, paths
+from msiscreen.report.fits import describe_fits
+
+with job(snakemake):
+    describe_fits(paths(snakemake.input), Path(snakemake.output[0]))

@@ -1,0 +1,14 @@
+from pathlib import Path
+
+from msiscreen.pipeline.finetuning import fit_network
+from msiscreen.pipeline.job import job
+
+with job(snakemake):
+    fit_network(
+        snakemake.params.spec,
+        snakemake.wildcards.fold,
+        Path(snakemake.input.patients),
+        Path(snakemake.input.files),
+        Path(snakemake.input.weights),
+        Path(snakemake.output[0]),
+    )
