@@ -91,7 +91,7 @@ def _check_count(count: int, fewest: int, when: str) -> None:
 def _check_size(region: Region, settings: Settings) -> None:
     options = settings["setting"]
     fewest = max(FEWEST_VOXELS, (options["minimumROISize"] or 0) + 1)
-    _check_count(np.count_nonzero(region.inside), fewest, " after preprocessing")
+    _check_count(int(region.inside.sum()), fewest, " after preprocessing")
     spanned = sum(length > 1 for length in region.inside.shape)
     if spanned < options["minimumROIDimensions"]:
         raise UnusableFile(
@@ -111,7 +111,7 @@ def _check_intensities(region: Region, settings: Settings) -> None:
     if not np.isfinite(region.voxels if filtered else values).all():
         raise _not_finite("that resampling or filtering would spread to the region")
     # Filtered images are not judged: a fine wavelet band with one grey level is a finding.
-    options = image_options(settings).get("Original", settings["setting"])
+    options = settings["setting"] | settings["imageType"].get("Original", {})
     low, high, width = float(values.min()), float(values.max()), options["binWidth"]
     if options["binCount"]:
         return

@@ -7,13 +7,14 @@ from msiscreen.radiomics.native.grey_levels import Features, entropy
 
 
 def emphasis_features(
-    counts: Array, levels: Array, sizes: Array, *, small: str, large: str, unit: str, size: str
+    counts: Array, levels: Array, sizes: Array, words: tuple[str, str, str, str]
 ) -> Features:
     """The mean over directions of counts[direction, level, size].
 
     The four words are the family's names for a small and a large size, for what it counts, and
     for the size itself.
     """
+    small, large, unit, size = words
     totals = counts.sum(axis=(1, 2))
     shares = counts / totals[:, None, None]
     by_level, by_size = shares.sum(axis=2), shares.sum(axis=1)

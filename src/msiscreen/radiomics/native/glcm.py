@@ -90,7 +90,7 @@ def _features(matrices: Array, levels: Array) -> dict[str, Array]:
     hx, hxy = entropy(marginal), entropy(cells)
     information = 2 * hx - hxy
     if len(levels) > 1 and (information < INDEPENDENT).any():
-        imc2, mcc = _by_definition(joint)
+        information, imc2, mcc = _by_definition(joint)
     else:
         imc2, mcc = np.sqrt(-np.expm1(-2 * np.maximum(information, 0))), _mcc(joint, marginal)
     return {
@@ -115,7 +115,9 @@ def _features(matrices: Array, levels: Array) -> dict[str, Array]:
         "Idm": p_gap @ (1 / (1 + gap**2)),
         "Idmn": p_gap @ (1 / (1 + (gap / top) ** 2)),
         "InverseVariance": p_gap[:, 1:] @ gap[1:] ** -2,
-        "Imc1": np.divide(-information, hx, out=np.zeros_like(hx), where=variance > 0),
+        "Imc1": np.divide(
+            -information, hx, out=np.zeros_like(hx), where=(variance > 0) & (hx != 0)
+        ),
         "Imc2": imc2,
         "MCC": mcc,
     }
@@ -128,16 +130,17 @@ def _mcc(joint: Array, marginal: Array) -> Array:
     return magnitudes[:, -2] if joint.shape[1] > 1 else np.full(len(joint), math.nan)
 
 
-def _by_definition(joint: Array) -> tuple[Array, Array]:
-    """Imc2 and MCC term by term, for tiny regions in which a direction's levels are independent.
+def _by_definition(joint: Array) -> tuple[Array, Array, Array]:
+    """Mutual information, Imc2 and MCC term by term, where a direction's levels are independent.
 
-    Both are then the root of a rounding error. PyRadiomics drops the direction from the mean
-    where that error is negative, so only the same order of sums gives the same mean.
+    That happens in tiny regions, and leaves the root of a rounding error. PyRadiomics drops the
+    direction where that error is negative, so only the same order of sums gives the same mean.
     """
     p = np.ascontiguousarray(joint.transpose(1, 2, 0))
     expected = p.sum(axis=1, keepdims=True) * p.sum(axis=0, keepdims=True)
-    hxy, hxy2 = (-(x * np.log2(x + EPSILON)).sum(axis=(0, 1)) for x in (p, expected))
+    pairs = (p, p), (p, expected), (expected, expected)
+    hxy, hxy1, hxy2 = (-(x * np.log2(y + EPSILON)).sum(axis=(0, 1)) for x, y in pairs)
     q = sum(p[:, None, k] * p[None, :, k] / (expected[:, None, k] + EPSILON) for k in range(len(p)))
-    second = np.sort(np.linalg.eigvals(np.moveaxis(q, 2, 0)))[:, -2]
+    second = np.sort(np.linalg.eigvals(np.transpose(q, (2, 0, 1))))[:, -2]
     with np.errstate(invalid="ignore"):
-        return np.sqrt(1 - np.e ** (-2 * (hxy2 - hxy))), np.sqrt(second).real
+        return hxy1 - hxy, np.sqrt(1 - np.e ** (-2 * (hxy2 - hxy))), np.sqrt(second).real

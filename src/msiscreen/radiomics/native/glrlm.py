@@ -8,6 +8,8 @@ from msiscreen.radiomics.native.compiling import kernel
 from msiscreen.radiomics.native.emphasis import emphasis_features
 from msiscreen.radiomics.native.grey_levels import Binned, Features
 
+WORDS = ("ShortRun", "LongRun", "Run", "RunLength")
+
 
 def glrlm_features(image: Binned, options: Settings) -> Features:
     lattice, norm = image.lattice, options["weightingNorm"]
@@ -24,15 +26,7 @@ def glrlm_features(image: Binned, options: Settings) -> Features:
         )
         counts = np.tensordot(weights, counts, axes=1)[None]
     lengths = np.arange(1, longest + 1)
-    return emphasis_features(
-        counts,
-        image.levels,
-        lengths,
-        small="ShortRun",
-        large="LongRun",
-        unit="Run",
-        size="RunLength",
-    )
+    return emphasis_features(counts, image.levels, lengths, WORDS)
 
 
 @kernel("void(i4[::1], u4[::1], u4[::1], i4[:, :, ::1])")

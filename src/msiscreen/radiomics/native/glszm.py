@@ -8,6 +8,8 @@ from msiscreen.radiomics.native.compiling import kernel
 from msiscreen.radiomics.native.emphasis import emphasis_features
 from msiscreen.radiomics.native.grey_levels import Binned, Features
 
+WORDS = ("SmallArea", "LargeArea", "Zone", "SizeZone")
+
 
 def glszm_features(image: Binned, options: Settings) -> Features:
     lattice = image.lattice
@@ -17,15 +19,7 @@ def glszm_features(image: Binned, options: Settings) -> Features:
     sizes = np.flatnonzero(np.bincount(voxels))
     cells = (ranks - 1) * len(sizes) + sizes.searchsorted(voxels)
     counts = np.bincount(cells, minlength=len(image.levels) * len(sizes)).reshape(1, -1, len(sizes))
-    return emphasis_features(
-        counts,
-        image.levels,
-        sizes,
-        small="SmallArea",
-        large="LargeArea",
-        unit="Zone",
-        size="SizeZone",
-    )
+    return emphasis_features(counts, image.levels, sizes, WORDS)
 
 
 @kernel("i8(i4[::1], u4[::1], u4[::1], i8[:, ::1])")

@@ -46,7 +46,7 @@ class Lattice:
     @cached_property
     def run_offsets(self) -> Array:
         """The directions in which some line meets the region twice. Others hold no texture."""
-        return self.near[np.array([self._meets_twice(offset) for offset in self.near], dtype=bool)]
+        return self.near.compress([self._meets_twice(offset) for offset in self.near], axis=0)
 
     def _meets_twice(self, offset: Array) -> bool:
         step = int(offset @ self._strides)

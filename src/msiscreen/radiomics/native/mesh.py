@@ -31,7 +31,7 @@ ab8b98 0841a5ab9a95 1a5ab9a95 0a5ab5b35052592 4925838ab8b3 0828921a3ab3 1a3ab349
 
 def mesh_area_and_volume(padded: Array, spacing: Array) -> tuple[float, float]:
     """For a mask with one empty voxel on each side."""
-    cases = padded.view(np.uint8)
+    cases: Array = padded.view(np.uint8)
     cases = cases[:, :, :-1] | cases[:, :, 1:] << 1
     cases = cases[:, :-1] | cases[:, 1:] << 2
     cases = cases[:-1] | cases[1:] << 4

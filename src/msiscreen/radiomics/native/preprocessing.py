@@ -61,9 +61,7 @@ def _intensities(voxels: Array, options: Settings) -> Callable[[Box], Array]:
     """A reader of parts of the image, as z-scores of the whole image where that is asked for."""
     if not options["normalize"]:
         return voxels.__getitem__
-    statistics = sitk.StatisticsImageFilter()
-    statistics.Execute(sitk.GetImageFromArray(voxels))
-    mean, deviation = statistics.GetMean(), statistics.GetSigma()
+    mean, deviation = _mean_and_deviation(voxels)
 
     def z_scores(part: Box) -> Array:
         scores = voxels[part].astype(np.float64)
@@ -75,6 +73,17 @@ def _intensities(voxels: Array, options: Settings) -> Callable[[Box], Array]:
         return scores
 
     return z_scores
+
+
+def _mean_and_deviation(voxels: Array) -> tuple[float, float]:
+    """With ITK's rounding. Sums of short integers are exact, so a faster way gives the same."""
+    if voxels.dtype.itemsize > 2:
+        statistics = sitk.StatisticsImageFilter()
+        statistics.Execute(sitk.GetImageFromArray(voxels))
+        return statistics.GetMean(), statistics.GetSigma()
+    planes = (plane.ravel().astype(np.float64) for plane in voxels)
+    total, squares = np.sum([(plane.sum(), plane @ plane) for plane in planes], axis=0)
+    return total / voxels.size, np.sqrt((squares - total * total / voxels.size) / (voxels.size - 1))
 
 
 def _resegment(region: Region, options: Settings) -> Region:

@@ -14,9 +14,7 @@ def shape_features(outline: Array, spacing: Array) -> Features:
     padded = np.pad(outline, 1)
     area, volume = mesh_area_and_volume(padded, spacing)
     sphericity = (36 * math.pi * volume**2) ** (1 / 3) / area
-    centres = np.array(np.nonzero(outline)) * spacing[:, None]
-    variances = np.linalg.eigvalsh(np.cov(centres, bias=True))
-    least, minor, major = 4 * np.sqrt(np.maximum(variances, 0))
+    least, minor, major = _axis_lengths(np.argwhere(padded) * spacing)
     vertices = _vertices(padded)
     outermost = [_ends_of_lines(vertices, axis) for axis in range(3)]
 
@@ -30,7 +28,7 @@ def shape_features(outline: Array, spacing: Array) -> Features:
 
     return {
         "MeshVolume": volume,
-        "VoxelVolume": centres.shape[1] * spacing.prod(),
+        "VoxelVolume": np.count_nonzero(outline) * spacing.prod(),
         "SurfaceArea": area,
         "SurfaceVolumeRatio": area / volume,
         "Sphericity": sphericity,
@@ -47,6 +45,13 @@ def shape_features(outline: Array, spacing: Array) -> Features:
         "Maximum2DDiameterColumn": diameter(1),
         "Maximum2DDiameterRow": diameter(2),
     }
+
+
+def _axis_lengths(centres: Array) -> Array:
+    """From the covariance of positions. The general solver rounds a flat axis as PyRadiomics'."""
+    scaled = (centres - centres.mean(axis=0)) / math.sqrt(len(centres))
+    variances = np.linalg.eigvals(scaled.T.copy() @ scaled).real
+    return np.asarray(4 * np.sqrt(np.sort(variances).clip(0)))
 
 
 def _vertices(padded: Array) -> Array:

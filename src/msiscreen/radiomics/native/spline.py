@@ -21,11 +21,11 @@ def cubic_spline(block: Array, positions: list[Array]) -> Array | None:
     beyond = [line - (length - 0.5) for line, length in zip(positions, block.shape, strict=True)]
     if min(block.shape) < 4 or any((abs(line) < 1e-9).any() for line in beyond):
         return None
-    values = block.astype(np.float64)
-    for line, length, past in zip(positions, block.shape, beyond, strict=True):
-        weights = _basis(line, length) @ _prefilter(length)
-        weights[past > 0] = 0
-        values = np.tensordot(values, weights, axes=(0, 1))
+    along_z, along_y, along_x = (
+        _basis(line, length) @ _prefilter(length) * (past < 0)[:, None]
+        for line, length, past in zip(positions, block.shape, beyond, strict=True)
+    )
+    values = np.tensordot(along_z, along_y @ (block @ along_x.T), axes=1)
 
     noise = ROUNDING * np.abs(values).max()
     if block.dtype.kind in "iu":
@@ -37,7 +37,7 @@ def cubic_spline(block: Array, positions: list[Array]) -> Array | None:
         values = np.clip(values, limits.min, limits.max)
     elif _has_plateau(values[tuple(slice((past < 0).sum()) for past in beyond)], noise):
         return None
-    return values.astype(block.dtype)
+    return np.asarray(values, block.dtype)
 
 
 def _has_plateau(values: Array, noise: float) -> bool:

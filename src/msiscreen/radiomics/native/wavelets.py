@@ -1,5 +1,6 @@
 """The undecimated wavelet transform of a region's box, bit for bit as PyWavelets gives it."""
 
+import math
 from collections.abc import Iterator
 from functools import cache
 
@@ -7,7 +8,7 @@ import numpy as np
 import pywt
 
 from msiscreen.radiomics.feature_names import Settings
-from msiscreen.radiomics.native.boxes import Array
+from msiscreen.radiomics.native.boxes import Array, between
 from msiscreen.radiomics.native.compiling import kernel
 from msiscreen.radiomics.native.preprocessing import Region
 
@@ -20,34 +21,40 @@ def wavelet_bands(region: Region, options: Settings) -> Iterator[Array]:
     filters = _filters(options["wavelet"], precision)
     levels = options["start_level"] + options["level"]
 
-    # The image is periodic, and an odd axis is made even by repeating its first voxel.
     half = filters.shape[1] // 2
-    indices = []
-    for axis, (side, length) in enumerate(zip(region.box, region.voxels.shape, strict=True)):
-        passes = levels if axis in axes else 0
-        reached = np.arange(side.start - passes * (half - 1), side.stop + passes * half)
-        indices.append(reached % (length + length % 2) % length)
+    periods = [length + length % 2 for length in region.voxels.shape]
+
+    def positions(axis: int, passes: int) -> Array:
+        """Those that further passes read. The image is periodic, with an even period."""
+        side, passes = region.box[axis], passes if axis in axes else 0
+        line = np.arange(side.start - passes * (half - 1), side.stop + passes * half)
+        return np.asarray(line % periods[axis])
+
+    # An odd axis is made even by repeating its first voxel.
+    indices = [positions(k, levels) % length for k, length in enumerate(region.voxels.shape)]
     smooth = region.voxels[np.ix_(*indices)].astype(precision, order="C")
-
-    box = tuple(slice(length) for length in region.inside.shape)
-    for level in range(levels):
-        bands = _split(smooth, axes, filters)
+    for passes in reversed(range(levels)):
+        wrapped = {axis: positions(axis, passes) + half + 1 - periods[axis] for axis in axes}
+        bands = _split(smooth, axes, filters, wrapped)
         smooth = next(bands)
-        if level >= options["start_level"]:
-            yield from (band[box] for band in bands)
-    yield smooth[box]
+        if passes < options["level"]:
+            starts = np.array([passes * (half - 1) * (axis in axes) for axis in range(3)])
+            yield from (band[between(starts, starts + region.inside.shape)] for band in bands)
+    yield smooth
 
 
-def _split(block: Array, axes: list[int], filters: Array) -> Iterator[Array]:
+def _split(
+    block: Array, axes: list[int], filters: Array, wrapped: dict[int, Array]
+) -> Iterator[Array]:
     if not axes:
         yield block
         return
     axis, shape = axes[0], list(block.shape)
-    stride = int(np.prod(shape[axis + 1 :]))
-    shape[axis] -= filters.shape[1] - 1
-    planes = block.reshape(int(np.prod(shape[:axis])), -1)
+    shape[axis] = len(wrapped[axis])
+    planes = block.reshape(math.prod(shape[:axis]), -1)
     for taps in filters:
-        yield from _split(_convolve(planes, taps, stride).reshape(shape), axes[1:], filters)
+        band = _convolve(planes, taps, math.prod(shape[axis + 1 :]), wrapped[axis])
+        yield from _split(band.reshape(shape), axes[1:], filters, wrapped)
 
 
 @cache
@@ -59,15 +66,26 @@ def _filters(wavelet: str, precision: str) -> Array:
     return np.array(bands)
 
 
-@kernel("f4[:, ::1](f4[:, ::1], f4[::1], i8)", "f8[:, ::1](f8[:, ::1], f8[::1], i8)")
-def _convolve(planes: Array, taps: Array, stride: int) -> Array:
-    """Convolves each row with taps that lie `stride` apart, where they fit whole."""
+@kernel(*(f"{t}[:, ::1]({t}[:, ::1], {t}[::1], i8, i8[::1])" for t in ("f4", "f8")))
+def _convolve(planes: Array, taps: Array, stride: int, wrapped: Array) -> Array:
+    """Convolves each row with taps that lie `stride` apart, where they fit whole.
+
+    At each position, `wrapped` taps reach past the image's end. PyWavelets adds those in reverse
+    order, which shows in single precision.
+    """
     reach = (len(taps) - 1) * stride
     result = np.zeros((len(planes), planes.shape[1] - reach), planes.dtype)
+    reordered = np.flatnonzero(wrapped > 2)
     for row in range(len(planes)):
         out = result[row]
         for k in range(len(taps)):
             tap, shifted = taps[k], planes[row, reach - k * stride :]
             for p in range(len(out)):
                 out[p] += tap * shifted[p]
+        for position in reordered:
+            for p in range(position * stride, (position + 1) * stride):
+                out[p] = 0
+                for turn in range(len(taps)):
+                    k = wrapped[position] - 1 - turn if turn < wrapped[position] else turn
+                    out[p] += taps[k] * planes[row, p + reach - k * stride]
     return result
