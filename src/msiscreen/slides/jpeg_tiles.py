@@ -16,6 +16,7 @@ from msiscreen.study.bags import Image
 
 REDUCTIONS = (1, 2, 4, 8)
 CACHE_BYTES = 12 << 20
+LONGEST_TILE = 65_535  # the most that JPEG allows
 
 # A TIFF states its tiles' colour space in a tag, which a JPEG decoder never sees. Adobe's APP14
 # marker says it in the stream: its last byte is 0 for RGB (Aperio) and 1 for YCbCr.
@@ -56,7 +57,7 @@ def jpeg_pages(file: BinaryIO) -> dict[tuple[int, int], JpegPage]:
                 for page in reversed(pages)
                 if page.is_tiled
             }
-    except (ValueError, struct.error):
+    except (ValueError, TypeError, LookupError, ArithmeticError, struct.error):  # odd tags
         return {}  # OpenSlide, which has opened the file, is left to read it or refuse it
     return {shape: page for shape, page in found.items() if page}
 
@@ -64,10 +65,12 @@ def jpeg_pages(file: BinaryIO) -> dict[tuple[int, int], JpegPage]:
 def _describe(page: tifffile.TiffPage, file: BinaryIO, size: int) -> JpegPage | None:
     offsets = np.array(page.dataoffsets, np.int64)
     lengths = np.array(page.databytecounts, np.int64)
-    if (offsets + lengths > size).any():
-        raise damaged()
     tile = page.tilelength, page.tilewidth
     rows, columns = -(-page.imagelength // tile[0]), -(-page.imagewidth // tile[1])
+    # OpenSlide believes a garbled header, and aborts the process if it cannot allocate a tile.
+    garbled = len(offsets) < rows * columns or max(tile) > LONGEST_TILE
+    if garbled or len(offsets) != len(lengths) or (offsets + lengths > size).any():
+        raise damaged()
     if (
         page.compression != tifffile.COMPRESSION.JPEG
         or page.photometric not in _COLOURS

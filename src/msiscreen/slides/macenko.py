@@ -26,7 +26,7 @@ REFERENCE = {
 
 def describe(pixels: Image) -> dict[str, Any] | None:
     """Haematoxylin's and eosin's unit densities and 99th percentiles, if (n, 3) pixels show two."""
-    density = DENSITY[np.ascontiguousarray(pixels.T)].astype(np.float64)
+    density = np.asarray(cv2.LUT(np.ascontiguousarray(pixels.T), DENSITY), np.float32)
     stained = density.compress(density.min(axis=0) >= FAINTEST, axis=1)
     if stained.shape[1] < max(100, 0.02 * len(pixels)):
         return None
@@ -34,7 +34,7 @@ def describe(pixels: Image) -> dict[str, Any] | None:
     if variances[1] < 1e-6:
         return None
     plane = axes[:, 1:]
-    x, y = plane.T @ stained
+    x, y = plane.T.astype(np.float32) @ stained
     # Angles are taken from the mean colour, so that none wraps around.
     mean_x, mean_y = x.mean(), y.mean()
     angles = np.arctan2(y * mean_x - x * mean_y, x * mean_x + y * mean_y)
@@ -43,7 +43,8 @@ def describe(pixels: Image) -> dict[str, Any] | None:
         return None
     stains = np.c_[np.cos(ends), np.sin(ends)] @ plane.T
     stains = stains[np.argsort(-stains[:, 0])]  # haematoxylin absorbs more red
-    concentrations = np.percentile(np.linalg.pinv(stains.T) @ density, 99, axis=1)
+    unmixing = np.linalg.pinv(stains.T).astype(np.float32)
+    concentrations = np.percentile(unmixing @ density, 99, axis=1)
     if concentrations.min() <= 0:
         return None
     return {"stains": stains.tolist(), "concentrations": concentrations.tolist()}

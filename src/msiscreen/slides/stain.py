@@ -15,7 +15,7 @@ from msiscreen.study.errors import UnusableFile
 # Each has `describe(pixels)`, `transfer(source, target)` and a built-in `REFERENCE`.
 METHODS = {"macenko": macenko, "reinhard": reinhard}
 
-SAMPLE_PIXELS = 50_000
+SAMPLE_PIXELS = (50_000, 200_000)  # an eighth of the pixels are used, within these bounds
 
 
 @dataclass(frozen=True)
@@ -71,11 +71,12 @@ def fit_reference(method: str, image: Image) -> dict[str, Any]:
 
 def _sample(tiles: Image | Sequence[Image]) -> Image:
     """Evenly spaced pixels of every tile."""
-    each = math.ceil(SAMPLE_PIXELS / len(tiles))
+    total = sum(tile.size for tile in tiles) // 3
+    spacing = max(int(total / np.clip(total / 8, *SAMPLE_PIXELS)), 1)
     parts = []
     for tile in tiles:
-        step = max(tile.shape[0] * tile.shape[1] // each, 1)
+        step = spacing
         while math.gcd(step, tile.shape[1]) > 1:  # or it would visit only some of the columns
-            step -= 1
+            step += 1
         parts.append(tile.reshape(-1, 3)[::step])
     return np.concatenate(parts)

@@ -14,7 +14,7 @@ from msiscreen.slides.tissue import Mask, tissue_and_ink
 from msiscreen.study.bags import Image
 from msiscreen.study.errors import UnusableFile
 
-POINTS = 8  # each tile is judged on this many pixels a side
+POINTS = 8  # a tile is judged on this many pixels a side, or on fewer if there are very many
 MOST_INK = 0.1
 THUMBNAIL_SIDES = (512, 2048)
 
@@ -55,10 +55,11 @@ def survey(
         : max(round(rows * grid.side / height * thumbnail.shape[0]), 1),
         : max(round(columns * grid.side / width * thumbnail.shape[1]), 1),
     ]
-    tissue, ink = tissue_and_ink(resize(covered, (columns * POINTS, rows * POINTS)))
+    points = int(np.clip(THUMBNAIL_SIDES[1] // max(grid.shape), 2, POINTS))
+    tissue, ink = tissue_and_ink(resize(covered, (columns * points, rows * points)))
     fates = np.full(rows * columns, Fate.BACKGROUND, np.uint8)
-    fates[_shares(tissue) >= max(tiling.min_tissue, 1 / POINTS**2)] = Fate.NOT_EXAMINED
-    fates[_shares(ink) > MOST_INK] = Fate.PEN
+    fates[_shares(tissue, points) >= max(tiling.min_tissue, 1 / points**2)] = Fate.NOT_EXAMINED
+    fates[_shares(ink, points) > MOST_INK] = Fate.PEN
     if Fate.NOT_EXAMINED not in fates:
         raise UnusableFile(
             "No tile of the slide shows H&E-stained tissue free of pen marks.",
@@ -68,8 +69,9 @@ def survey(
         # QuPath crops a slide to the bounds of its scanned area, and counts from their corner.
         x, y = (int(slide.handle.properties.get(f"openslide.bounds-{axis}", 0)) for axis in "xy")
         polygons = read_outlines(outline, tiling.outline_classes)
-        inside = draw_outlines(polygons, tissue.shape, POINTS / grid.side, (x, y))
-        fates[(fates == Fate.NOT_EXAMINED) & (_shares(inside) < 0.5)] = Fate.OUTSIDE_OUTLINE
+        inside = draw_outlines(polygons, tissue.shape, points / grid.side, (x, y))
+        outside = _shares(inside, points) < 0.5
+        fates[outside & (fates == Fate.NOT_EXAMINED)] = Fate.OUTSIDE_OUTLINE
         if Fate.NOT_EXAMINED not in fates:
             raise UnusableFile(
                 "No tile of tissue lies inside the slide's outlines.",
@@ -78,7 +80,7 @@ def survey(
     return fates
 
 
-def _shares(mask: Mask) -> NDArray[np.float64]:
-    blocks = mask.reshape(-1, POINTS, mask.shape[1] // POINTS, POINTS)
+def _shares(mask: Mask, points: int) -> NDArray[np.float64]:
+    blocks = mask.reshape(-1, points, mask.shape[1] // points, points)
     shares: NDArray[np.float64] = blocks.mean(axis=(1, 3)).ravel()
     return shares
