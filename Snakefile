@@ -13,14 +13,19 @@ rule all:
     input:
         lambda wildcards: study.begin(),
         "results/report.html",
-        expand("results/features/{source}.csv", source=plan.rows),
+        expand("results/features/{source}.csv", source=specs.sources("table", "radiomics")),
+        expand("results/pictures/{source}", source=specs.sources("slides", "radiomics")),
+        expand("results/{name}/heatmaps/{network}", name=plan.config.targets, network=specs.on_slides),
 
 
 include: "workflow/rules/cohort.smk"
 include: "workflow/rules/sources.smk"
+include: "workflow/rules/radiomics.smk"
 include: "workflow/rules/learners.smk"
 include: "workflow/rules/networks.smk"
+include: "workflow/rules/slides.smk"
 include: "workflow/rules/ensembles.smk"
+include: "workflow/rules/reruns.smk"
 include: "workflow/rules/report.smk"
 
 

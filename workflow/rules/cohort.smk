@@ -14,12 +14,12 @@ rule write_cohort:
 rule assign_patients:
     localrule: True
     output:
-        PATIENTS,
+        "results/{name}/patients.csv",
     params:
-        spec=lambda w: specs.table("write_table", plan.patients[w.target]),
-        table=lambda w: Untracked(plan.patients[w.target]),
+        spec=lambda w: specs.table("write_table", plan.patients[w.name]),
+        table=lambda w: Untracked(plan.patients[w.name]),
     log:
-        "logs/assign_patients/{target}.log",
+        "logs/assign_patients/{name}.log",
     script:
         "../scripts/write_table.py"
 

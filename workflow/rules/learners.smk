@@ -2,6 +2,7 @@ rule fit_learner:
     input:
         patients=PATIENTS,
         rows=lambda w: specs.rows_of(w.learner),
+        second=lambda w: specs.second_rows_of(w.learner),
     output:
         directory("results/{target}/models/{learner}"),
     params:

@@ -1,7 +1,3 @@
-def weights_of(model):
-    return f"results/weights/{specs.backbone_of(model)}.fit"
-
-
 def images_of(wildcards):
     (source,) = plan.config.models[wildcards.network].source
     return {"files": f"results/sources/{source}.csv", "bags": shards_of(source)}
@@ -24,7 +20,7 @@ rule fetch_weights:
 rule embed_bags:
     input:
         bags="results/sources/{source}/{shard}",
-        weights=lambda w: weights_of(specs.user_of(w.encoder)),
+        weights=lambda w: specs.start_of(specs.user_of(w.encoder)),
     output:
         directory("results/embeddings/{source}/{encoder}/{shard}"),
     params:
@@ -54,7 +50,7 @@ rule fit_network:
     input:
         unpack(images_of),
         patients=PATIENTS,
-        weights=lambda w: weights_of(w.network),
+        weights=lambda w: specs.start_of(w.network),
     output:
         "results/{target}/models/{network}/{fold}.fit",
     params:
@@ -71,7 +67,7 @@ rule score_network:
     input:
         unpack(images_of),
         patients=PATIENTS,
-        fits=lambda w: expand(rules.fit_network.output[0], fold=plan.fits[w.target], **w),
+        fits=lambda w: expand(rules.fit_network.output[0], fold=specs.fits(w.target), **w),
     output:
         patients="results/{target}/scores/{network}.csv",
         images="results/{target}/image_scores/{network}.csv",

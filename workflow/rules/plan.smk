@@ -4,7 +4,7 @@ from pathlib import Path
 
 from msiscreen.pipeline.plan import Untracked
 from msiscreen.pipeline.run import Run
-from msiscreen.pipeline.specs import Specs, spec_of
+from msiscreen.pipeline.specs import TISSUE, Specs, spec_of
 
 study = Run(workflow)
 plan = study.plan
@@ -27,7 +27,12 @@ def scores_of(wildcards, models):
 
 
 wildcard_constraints:
-    target=one_of(plan.config.targets),
+    # A rerun has a folder within its target's, and goes through the same rules.
+    target=f"(?:{one_of(plan.config.targets)})" + r"(?:/(?:repeated_cv|shuffled)/\d+)?",
+    name=one_of(plan.config.targets),
+    rerun="repeated_cv|shuffled",
+    number=r"\d+",
+    scans=one_of(specs.sources("radiomics")),
     table=one_of(plan.rows),
     source=one_of(plan.shards),
     learner=one_of(specs.learners),

@@ -28,7 +28,9 @@ rule describe_fits:
     input:
         fits_of,
     output:
-        "results/{target}/tables/fits.csv",
+        fits="results/{target}/tables/fits.csv",
+        formulas="results/{target}/tables/formulas.csv",
+        selection="results/{target}/tables/selection.csv",
     params:
         spec=spec_of("describe_fits"),
     log:
@@ -72,6 +74,8 @@ rule draw_curves:
 rule write_report:
     input:
         "results/problems.csv",
+        [TISSUE, "results/tissue/confusion.png"] if plan.tissue else [],
+        expand(rules.summarise_reruns.output, name=plan.config.targets, rerun=plan.config.reruns),
         expand("results/sources/{source}.csv", source=plan.shards),
         expand(rules.evaluate_models.output, target=plan.config.targets),
         expand(rules.describe_fits.output, target=plan.config.targets),

@@ -1,5 +1,7 @@
 # These run first, so that a fault in the files shows before anything is fitted.
 rule prepare_files:
+    input:
+        lambda w: [TISSUE] if plan.settings[w.source].get("keep") else [],
     output:
         directory("results/sources/{source}/{shard}"),
     params:
@@ -41,3 +43,18 @@ rule list_problems:
     priority: 2
     script:
         "../scripts/list_problems.py"
+
+
+rule name_pictures:
+    localrule: True
+    input:
+        lambda w: shards_of(w.source),
+        files="results/sources/{source}.csv",
+    output:
+        directory("results/pictures/{source}"),
+    params:
+        spec=spec_of("name_pictures"),
+    log:
+        "logs/name_pictures/{source}.log",
+    script:
+        "../scripts/name_pictures.py"

@@ -1,7 +1,5 @@
-from pathlib import Path
-
 from msiscreen.pipeline.job import job, paths
 from msiscreen.report.fits import describe_fits
 
 with job(snakemake):
-    describe_fits(paths(snakemake.input), Path(snakemake.output[0]))
+    describe_fits(paths(snakemake.input), *paths(snakemake.output))

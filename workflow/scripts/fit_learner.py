@@ -8,6 +8,7 @@ with job(snakemake):
         snakemake.params.spec,
         Path(snakemake.input.patients),
         paths(snakemake.input.rows),
+        paths(snakemake.input.second),
         Path(snakemake.output[0]),
         snakemake.threads,
     )

@@ -57,7 +57,7 @@ def _unknown_names(config: Config) -> Mistakes:
 
                     check_name(network)
                 if isinstance(spec, Learning) and spec.grid:
-                    from msiscreen.tabular.fitting import candidates, learner_of
+                    from msiscreen.tabular.search import candidates, learner_of
 
                     candidates(learner_of(spec, columns=1), spec)
             except StudyError as error:

@@ -8,6 +8,14 @@ from msiscreen.evaluation.risk import Floats, expit
 
 STAINS = ["MLH1", "MSH2", "MSH6", "PMS2"]
 PREVALENCE = 0.25
+# The histology paper's other biomarkers: the words for yes and no, and how each goes with MSI.
+MARKERS = {
+    "hypermutated": ("yes", "no", 6),
+    "cimp": ("high", "low", 3),
+    "cin": ("CIN", "GS", -3),
+    "braf": ("mutated", "wild-type", 3),
+    "tp53": ("mutated", "wild-type", -2),
+}
 
 
 def signal(cohort: pd.DataFrame, strength: float, rng: Generator) -> Floats:
@@ -30,7 +38,7 @@ def draw_cohort(size: int, rng: Generator) -> pd.DataFrame:
     risk = signal(cohort, 1.5, rng)
 
     def reading(slope: float) -> Floats:
-        return slope * risk + np.sqrt(1 - slope**2) * rng.standard_normal(size)
+        return np.asarray(slope * risk + np.sqrt(1 - slope**2) * rng.standard_normal(size))
 
     cohort["age"] = np.clip(65 - 10 * reading(0.6), 25, 95).round()
     cohort["sex"] = rng.choice(["female", "male"], size)
@@ -48,4 +56,6 @@ def draw_cohort(size: int, rng: Generator) -> pd.DataFrame:
     lost = rng.choice(STAINS, size, p=[0.6, 0.2, 0.1, 0.1])
     for stain in STAINS:
         cohort[stain] = np.where(tested, np.where(truth & (lost == stain), "lost", "intact"), "")
+    for column, (yes, no, link) in MARKERS.items():
+        cohort[column] = np.where(rng.random(size) < expit(link * (truth - 0.5)), yes, no)
     return cohort

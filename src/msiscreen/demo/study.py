@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.random import Generator
 from PIL import Image
 
+from msiscreen.demo import scans, slides
 from msiscreen.demo.cohort import draw_cohort, signal
 from msiscreen.demo.frames import draw_frame
 from msiscreen.study.config.file import DEFAULT_CONFIG
@@ -35,11 +36,17 @@ def write_demo(folder: Path) -> None:
         config.write_bytes(shipped.read_bytes())
 
 
-def write_data(folder: Path, patients: int = PATIENTS, seed: int = 0) -> None:
-    streams = np.random.default_rng(seed).spawn(2)
+def write_data(folder: Path, patients: int = PATIENTS, seed: int = 0, phases: int = 1) -> None:
+    """`phases` is the number of CT phases and MRI sequences: the presets need three."""
+    streams = np.random.default_rng(seed).spawn(5)
     cohort = draw_cohort(patients, streams[0])
     write_csv(cohort.drop(columns=["truth", "trait"]), folder / "patients.csv")
     _write_frames(folder / "frames", cohort, streams[1])
+    _write_slides(folder, cohort, streams[2])
+    _write_scans(
+        folder / "ct", "ct", ["venous", "arterial", "delayed"][:phases], cohort, streams[3]
+    )
+    _write_scans(folder / "mri", "mri", ["t2", "adc"][:phases], cohort, streams[4])
     (folder / NOTICE).write_text("Every patient here is synthetic, with a planted signal.\n")
 
 
@@ -55,3 +62,30 @@ def _write_frames(folder: Path, cohort: pd.DataFrame, rng: Generator) -> None:
     # One frame is cut short, as after a failed copy.
     whole = min(folder.glob("*/1.jpg"))
     whole.with_name("0.jpg").write_bytes(whole.read_bytes()[:2000])
+
+
+def _write_slides(folder: Path, cohort: pd.DataFrame, rng: Generator) -> None:
+    slides.write_tissue_classes(folder / "tissue_classes", rng, size=64)
+    (folder / "slides").mkdir()
+    for patient, level in zip(cohort["patient"], signal(cohort, 2.2, rng), strict=True):
+        for number in range(rng.choice(3, p=[0.4, 0.52, 0.08])):
+            path = folder / "slides" / f"{patient}-{number + 1}.tiff"
+            slides.write_slide(path, 0.6 * level, rng, tiles_across=4)
+
+
+def _write_scans(
+    folder: Path, modality: str, phases: list[str], cohort: pd.DataFrame, rng: Generator
+) -> None:
+    gains = cohort["hospital"].map({"North": 1.0, "South": 1.1, "Harbour": 0.95})
+    for patient, level, gain in zip(
+        cohort["patient"], signal(cohort, 1.4, rng), gains, strict=True
+    ):
+        if rng.random() < 0.45:
+            continue
+        mask = scans.draw_mask(rng)
+        scans.write_volume(mask, folder / patient / "tumour.nii.gz")
+        if rng.random() < 0.25:
+            scans.write_volume(scans.second_reading(mask, rng), folder / patient / "second.nii.gz")
+        for phase in phases:
+            scan = scans.draw_scan(modality, mask, level + 0.3 * rng.standard_normal(), gain, rng)
+            scans.write_volume(scan, folder / patient / f"{phase}.nii.gz")

@@ -49,9 +49,7 @@ def metrics_table(predictions: pd.DataFrame, promise: RuleOut) -> pd.DataFrame:
         for split in in_order(own["split"]):
             rows = own[own["split"] == split]
             labels, scores = labels_and_scores(rows)
-            calls = {
-                str(name): scores >= limits.loc[rows.index, name].to_numpy() for name in limits
-            }
+            calls = {str(name): scores >= limits[name][rows.index].to_numpy() for name in limits}
             size = (len(labels), int(labels.sum()))
             found += [(model, split, *row, *size) for row in _measure(labels, scores, calls)]
     return pd.DataFrame(found, columns=COLUMNS)

@@ -1,13 +1,14 @@
 """How well scores rank patients: AUROC with DeLong's interval, AUPRC and their curves."""
 
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from msiscreen.evaluation.risk import Floats
 
-Labels = NDArray[np.int64]
+Labels = NDArray[np.integer[Any]]
 Z = NormalDist().inv_cdf(0.975)
 
 

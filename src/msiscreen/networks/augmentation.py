@@ -1,12 +1,14 @@
 """The colonoscopy paper's augmentations. All geometry is one warp, and all colour one matrix."""
 
 from collections.abc import Collection
+from typing import Any
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
 from msiscreen.evaluation.risk import Floats
+from msiscreen.networks.stain_jitter import jitter_stain
 from msiscreen.study.bags import Image
 
 GREY = np.array([0.299, 0.587, 0.114])
@@ -15,11 +17,13 @@ CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]], np.float64)
 
 def augmented(image: Image, names: Collection[str], rng: Generator) -> Image:
     side = len(image)
-    result = np.array(image)
+    result: Any = np.array(image)
     if not {"crop", "flip", "rotate", "perspective"}.isdisjoint(names):
-        pixels = [(points + 1) * side / 2 - 0.5 for points in (_window(names, rng), CORNERS)]
-        warp = cv2.getPerspectiveTransform(*(points.astype(np.float32) for points in pixels))
+        old, new = ((np.array([_window(names, rng), CORNERS]) + 1) * side / 2 - 0.5).astype("f")
+        warp = cv2.getPerspectiveTransform(old, new)
         result = cv2.warpPerspective(result, warp, (side, side), borderMode=cv2.BORDER_REFLECT)
+    if "stain" in names:
+        result = jitter_stain(result, rng)
     if "colour" in names:
         result = cv2.transform(result, _colour_matrix(float(GREY @ cv2.mean(result)[:3]), rng))
     if "blur" in names and rng.random() < 0.2:
@@ -60,4 +64,4 @@ def _colour_matrix(level: float, rng: Generator) -> Floats:
     # A small turn about the grey axis shifts the hue.
     hue = cv2.Rodrigues(np.full(3, rng.uniform(-0.2, 0.2) / np.sqrt(3)))[0]
     mix = hue @ (saturation * np.eye(3) + (1 - saturation) * GREY)
-    return np.column_stack([contrast * mix, np.full(3, (1 - contrast) * level)]) * brightness
+    return np.column_stack([contrast * mix, np.full(3, (1 - contrast) * level)]) * float(brightness)

@@ -26,7 +26,7 @@ class Network(nn.Module):
     def __init__(self, blueprint: Mapping[str, Any], outputs: int) -> None:
         super().__init__()
         self.blueprint = dict(blueprint)
-        self.model = timm.create_model(
+        self.model: Any = timm.create_model(
             blueprint["architecture"], num_classes=outputs, **blueprint["options"]
         )
         for name in ("mean", "std"):
@@ -38,17 +38,16 @@ class Network(nn.Module):
         # Inception adds an auxiliary output while it trains.
         return cast(Tensor, output[0] if isinstance(output, tuple) else output)
 
-    def new_head(self, biases: Tensor) -> None:
-        """A head that starts out giving every image these logits."""
-        model: Any = self.model
-        model.reset_classifier(len(biases))
+    def new_head(self, biases: Tensor, weights: Tensor | None = None) -> None:
+        """Without `weights`, a head that starts out giving every image these logits."""
+        self.model.reset_classifier(len(biases))
         *_, weight, bias = self.head_parameters()
         with torch.no_grad():
-            weight.zero_()
+            weight.copy_(torch.zeros_like(weight) if weights is None else weights.view_as(weight))
             bias.copy_(biases)
 
     def head_parameters(self) -> list[nn.Parameter]:
-        head = cast(Any, self.model).get_classifier()
+        head = self.model.get_classifier()
         return list(head.parameters())
 
     def stored(self, facts: Mapping[str, Any]) -> StoredFit:
@@ -59,9 +58,11 @@ class Network(nn.Module):
         return StoredFit({**facts, **shape}, {WEIGHTS: safetensors.torch.save(tensors)})
 
 
-def restored(fit: StoredFit) -> Network:
+def restored(fit: StoredFit, headless: bool = False) -> Network:
     network = Network(fit.facts["blueprint"], fit.facts["outputs"])
     network.model.load_state_dict(safetensors.torch.load(fit.parts[WEIGHTS]))
+    if headless and fit.facts["outputs"]:
+        network.model.reset_classifier(0)
     return network.eval()
 
 

@@ -20,8 +20,8 @@ class Runner:
         self.network = hardware.hold(network).eval()
 
     @classmethod
-    def load(cls, fit: StoredFit, precision: str) -> "Runner":
-        return cls(restored(fit), Hardware.choose(precision))
+    def load(cls, fit: StoredFit, precision: str, headless: bool = False) -> "Runner":
+        return cls(restored(fit, headless), Hardware.choose(precision))
 
     def outputs(self, bag: Path) -> Iterator[NDArray[np.float32]]:
         for images in read_batches(bag, IN_MEMORY):

@@ -12,10 +12,10 @@ def bce(logits: Tensor, labels: Tensor, weights: Tensor) -> Tensor:
     return binary_cross_entropy_with_logits(logits, labels, weights)
 
 
-def focal(logits: Tensor, labels: Tensor, weights: Tensor, gamma: float = 2.0) -> Tensor:
-    """Lin et al. (2017): (1 − p)^γ times the cross-entropy, where p is that of the true class."""
+def focal(logits: Tensor, labels: Tensor, weights: Tensor) -> Tensor:
+    """Lin et al. (2017): (1 − p)² times the cross-entropy, where p is that of the true class."""
     entropy = binary_cross_entropy_with_logits(logits, labels, reduction="none")
-    return (weights * (1 - torch.exp(-entropy)) ** gamma * entropy).mean()
+    return (weights * (1 - torch.exp(-entropy)) ** 2 * entropy).mean()
 
 
 def _overlap(logits: Tensor, labels: Tensor, weights: Tensor, miss_cost: float) -> Tensor:

@@ -25,6 +25,7 @@ class Subject:
 
     label: int
     bags: tuple[tuple[Path, int], ...]
+    first: int = 0  # where its images start, in a bag that it shares
 
     @property
     def size(self) -> int:
@@ -33,7 +34,7 @@ class Subject:
     def locate(self, position: int) -> tuple[Path, int]:
         for bag, count in self.bags:
             if position < count:
-                return bag, position
+                return bag, self.first + position
             position -= count
         raise IndexError(position)
 

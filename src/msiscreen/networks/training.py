@@ -3,7 +3,7 @@
 import logging
 import math
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
 
 import torch
 from numpy.random import Generator
@@ -120,4 +120,4 @@ def _training_mode(network: Network) -> None:
     for module in network.modules():
         own = list(module.parameters(recurse=False))
         if own and not any(parameter.requires_grad for parameter in own):
-            cast(nn.Module, module).training = False
+            module.training = False

@@ -41,7 +41,7 @@ def embed_shard(spec: Mapping[str, Any], weights: Path, shard: Path, folder: Pat
 
         # The number of threads changes the last bits of a sum.
         torch.set_num_threads(1)
-        return Runner.load(load_fit(weights), spec["precision"])
+        return Runner.load(load_fit(weights), spec["precision"], headless=True)
 
     def embed(bag: Path, target: Path) -> None:
         runner().embed(bag, target / "embeddings.h5")

@@ -20,7 +20,12 @@ LIBRARIES = {
     "cv2": "opencv-python-headless",
     "imblearn": "imbalanced-learn",
     "sklearn": "scikit-learn",
-    **{name: name for name in ("matplotlib", "numpy", "scipy", "skops", "timm", "torch")},
+    "openslide": "openslide-bin",
+    "pywt": "PyWavelets",
+    "radiomics": "pyradiomics",
+    "xgboost": "xgboost-cpu",
+    **{name: name for name in ("catboost", "lightgbm", "matplotlib", "numba", "numpy", "pydicom")},
+    **{name: name for name in ("scipy", "SimpleITK", "simplejpeg", "skops", "timm", "torch")},
 }
 
 

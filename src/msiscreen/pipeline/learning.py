@@ -2,6 +2,7 @@
 
 import logging
 import multiprocessing
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -15,24 +16,33 @@ from msiscreen.evaluation.risk import Floats
 from msiscreen.pipeline.rows import read_rows, rows_digest
 from msiscreen.study import folds
 from msiscreen.study.cache import digest
-from msiscreen.study.config.models import Learning
+from msiscreen.study.config.models import LearnerModel
 from msiscreen.study.fits import FINAL, StoredFit, cached_fit, load_fit
+from msiscreen.study.names import SITE
 from msiscreen.study.outputs import write_csv
 from msiscreen.study.progress import Progress
+from msiscreen.study.values import fold
 
 log = logging.getLogger(__name__)
 
 
 def fit_learner(
-    spec: Mapping[str, Any], patients: Path, rows: Sequence[Path], folder: Path, workers: int = 1
+    spec: Mapping[str, Any],
+    patients: Path,
+    rows: Sequence[Path],
+    second: Sequence[Path],
+    folder: Path,
+    workers: int = 1,
 ) -> None:
-    table, assigned = read_rows(rows), folds.read_patients(patients)
+    assigned = folds.read_patients(patients)
+    table = _with_site(read_rows(rows), assigned, spec["model"]["combat"])
+    again = read_rows(second, how="outer", prefixed=len(rows) > 1)
     names = folds.fit_names(assigned)
     tasks = []
     for name in names:
         labels = folds.training_labels(assigned, name, table.index)
         folds.require_both_classes(labels, "This model")
-        tasks.append(partial(_fit, spec, table, labels, folder / f"{name}.fit"))
+        tasks.append(partial(_fit, spec, table, again, labels, folder / f"{name}.fit"))
     progress = Progress("fits", len(tasks))
     if workers > 1:
         with ProcessPoolExecutor(
@@ -45,32 +55,49 @@ def fit_learner(
         for task in tasks:
             task()
             progress.advance()
-    for note in load_fit(folder / f"{FINAL}.fit", parts=False).facts["notes"]:
-        log.warning("%s", note)
+    notes = Counter(
+        note for fit in folder.glob("*.fit") for note in load_fit(fit, parts=False).facts["notes"]
+    )
+    for note, count in sorted(notes.items()):
+        log.warning("In %d of %d fits: %s", count, len(names), note)
 
 
-def _fit(spec: Mapping[str, Any], table: pd.DataFrame, labels: "pd.Series[int]", out: Path) -> None:
-    rows = table.loc[labels.index]
+def _fit(
+    spec: Mapping[str, Any],
+    table: pd.DataFrame,
+    again: pd.DataFrame,
+    labels: "pd.Series[int]",
+    out: Path,
+) -> None:
+    rows, second = table.loc[labels.index], again[again.index.isin(labels.index)]
 
     def fit() -> StoredFit:
         from msiscreen.tabular.fitting import fit_rows
         from msiscreen.tabular.storage import stored
 
-        own = {key: value for key, value in spec["model"].items() if key in Learning.model_fields}
+        own = {
+            key: value for key, value in spec["model"].items() if key in LearnerModel.model_fields
+        }
         # The number of threads changes the last bits of a sum.
         with threadpool_limits(1):
-            model = fit_rows(rows, labels, Learning.model_validate(own), spec["seed"])
+            model = fit_rows(rows, labels, LearnerModel.model_validate(own), spec["seed"], second)
         return stored(model).noting(**spec)
 
-    cached_fit(digest(spec, rows_digest(rows), labels.tolist()), fit, out)
+    cached_fit(digest(spec, rows_digest(rows), rows_digest(second), labels.tolist()), fit, out)
 
 
 def score_learner(model: str, patients: Path, rows: Sequence[Path], fits: Path, out: Path) -> None:
     from msiscreen.tabular.storage import restored
 
-    table = read_rows(rows)
+    assigned = folds.read_patients(patients)
+    spec = load_fit(fits / f"{FINAL}.fit", parts=False).facts["model"]
+    table = _with_site(read_rows(rows), assigned, spec["combat"])
 
     def score(fit: str, chosen: pd.Index) -> Floats:
         return restored(load_fit(fits / f"{fit}.fit")).predict(table.loc[chosen])
 
-    write_csv(folds.predict_all(model, folds.read_patients(patients), table.index, score), out)
+    write_csv(folds.predict_all(model, assigned, table.index, score), out)
+
+
+def _with_site(rows: pd.DataFrame, patients: pd.DataFrame, wanted: bool) -> pd.DataFrame:
+    return rows.join(patients["site"].map(fold).rename(SITE), how="inner") if wanted else rows

@@ -4,22 +4,21 @@ import hashlib
 import math
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import pandas as pd
 from pydantic import BaseModel
 
 from msiscreen.pipeline.raw import parts_of
+from msiscreen.pipeline.settings import TissueData
 from msiscreen.pipeline.survey import Survey
 from msiscreen.study.cache import digest, stamp
-from msiscreen.study.config.models import Backbone
-from msiscreen.study.config.sources import FileSource
 from msiscreen.study.config.study import Config
 from msiscreen.study.files import Item
 from msiscreen.study.folds import fit_names
 
 # The rough cost of one item, embedding included, from which a source's shards are counted.
-SECONDS = {"endoscopy": 0.1, "tiles": 0.1}
+SECONDS = {"endoscopy": 0.1, "tiles": 0.1, "slides": 20, "radiomics": 0.5}
 
 
 class PlainTable(BaseModel):
@@ -30,7 +29,7 @@ class PlainTable(BaseModel):
     columns: dict[str, list[Any]]
 
     @classmethod
-    def of(cls, frame: pd.DataFrame) -> Self:
+    def of(cls, frame: pd.DataFrame) -> "PlainTable":
         cells = frame.astype(object).where(frame.notna(), None)
         return cls.model_construct(
             patients=list(frame.index),
@@ -64,13 +63,20 @@ class Plan(BaseModel):
     shards: dict[str, list[Shard]]
     filtered: dict[str, dict[str, list[str]]]
     stamps: dict[str, str]
+    tissue: TissueData | None
 
 
 def make_plan(survey: Survey) -> Plan:
     config, cohort = survey.config, survey.cohort
     included = set(cohort.included)
-    sources = {name: own for name, own in config.sources.items() if isinstance(own, FileSource)}
-    named = [model.weights for model in config.models.values() if isinstance(model, Backbone)]
+    stamps = {path: digest(stamp(Path(path))) for path in config.weight_files.values()}
+    if config.tissue and survey.tissue:
+        tiles = [
+            path for own in survey.tissue.files.values() for paths in own.values() for path in paths
+        ]
+        stamps["tissue"] = digest(
+            [stamp(Path(path)) for path in tiles or [str(config.tissue.model)]]
+        )
     return Plan(
         config=config,
         cohort=PlainTable.of(cohort.as_table(config.site)),
@@ -80,13 +86,14 @@ def make_plan(survey: Survey) -> Plan:
         },
         patients={target: PlainTable.of(table) for target, table in survey.patients.items()},
         fits={target: fit_names(table) for target, table in survey.patients.items()},
-        settings={name: source.settings() for name, source in sources.items()},
+        settings=survey.settings,
         shards={
             name: _shards(config.sources[name].kind, _of(included, files.items))
             for name, files in survey.files.items()
         },
         filtered={name: _of(included, files.filtered) for name, files in survey.files.items()},
-        stamps={path: digest(stamp(Path(path))) for path in named if path},
+        stamps=stamps,
+        tissue=survey.tissue,
     )
 
 
@@ -97,6 +104,15 @@ def _of(patients: set[str], values: dict[str, Any]) -> dict[str, Any]:
 def _shards(kind: str, items: dict[str, list[Item]]) -> list[Shard]:
     """About a minute a job while that fills a workstation's cores, then half an hour a job."""
     seconds = SECONDS[kind] * sum(map(len, items.values()))
+    if kind == "slides":
+        # A biopsy's file is a hundredth of a resection's. Count at most a second a megabyte.
+        parts = (
+            part
+            for own in items.values()
+            for item in own
+            for part in parts_of(kind, Path(item["file"]))
+        )
+        seconds = min(seconds, sum(part.stat().st_size for part in parts) / 1e6)
     wanted = max(1, min(seconds / 10, 2), min(seconds / 60, 32), seconds / 1800)
     count = 2 ** math.ceil(math.log2(min(wanted, max(1, len(items)))))
     groups: list[dict[str, list[Item]]] = [{} for _ in range(count)]

@@ -20,13 +20,13 @@ def write_rows(rows: pd.DataFrame, parquet: Path, csv: Path | None = None) -> No
         write_csv(table, csv, digits=None)
 
 
-def read_rows(paths: Sequence[Path], how: str = "inner") -> pd.DataFrame:
+def read_rows(paths: Sequence[Path], how: str = "inner", prefixed: bool = False) -> pd.DataFrame:
     """The patients with a row in each file (`inner`) or in any (`outer`).
 
-    With several files, each column is prefixed by its source.
+    With several files, or if `prefixed`, each column is prefixed by its source.
     """
     tables = [pd.read_parquet(path, use_threads=False).set_index("patient") for path in paths]
-    if len(tables) > 1:
+    if prefixed or len(tables) > 1:
         tables = [
             table.add_prefix(f"{path.stem}.") for table, path in zip(tables, paths, strict=True)
         ]

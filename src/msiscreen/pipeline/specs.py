@@ -13,13 +13,25 @@ from typing import Any
 from msiscreen import __version__
 from msiscreen.pipeline.fingerprints import code_digest
 from msiscreen.pipeline.plan import PlainTable, Plan
+from msiscreen.pipeline.settings import TissueData
 from msiscreen.study.cache import digest, file_digest
+from msiscreen.study.config.file_sources import ImageSource
+from msiscreen.study.config.histology import Tissue
 from msiscreen.study.config.models import EncoderModel, LearnerModel, NetworkModel
-from msiscreen.study.config.sources import ImageSource
-from msiscreen.study.names import LEARNERS, LOSSES, OPTIMIZERS, POOLINGS, PREPARERS
+from msiscreen.study.names import (
+    LEARNERS,
+    LOSSES,
+    OPTIMIZERS,
+    POOLINGS,
+    PREPARERS,
+    SELECTORS,
+    TILE_PICKER,
+)
 from msiscreen.study.shipped import PACKAGE
 
 Spec = dict[str, Any]
+LEARNING = [*LEARNERS.values(), *SELECTORS.values()]
+TISSUE = "results/tissue/classifier.fit"
 
 
 def spec_of(script: str, entries: Iterable[str] = (), **facts: Any) -> Spec:
@@ -47,31 +59,58 @@ class Specs:
     def networks(self) -> list[str]:
         return self.models(NetworkModel)
 
+    @property
+    def on_slides(self) -> list[str]:
+        models = self.plan.config.models
+        return [name for name in self.networks if models[name].source[0] in self.sources("slides")]
+
     def table(self, script: str, table: PlainTable) -> Spec:
         return spec_of(script, content=digest(list(table.columns), table.model_dump()))
 
     def shard(self, source: str, number: str) -> Spec:
         settings = self.plan.settings[source]
         stamps = self.plan.shards[source][int(number)].stamps
+        tissue = self.plan.config.tissue if settings.get("keep") else None
+        entries = [PREPARERS[settings["kind"]], *[TILE_PICKER] * bool(tissue)]
+        precision = tissue.precision if tissue else None
         return spec_of(
-            "prepare_files", [PREPARERS[settings["kind"]]], settings=settings, files=stamps
+            "prepare_files", entries, settings=settings, files=stamps, precision=precision
         )
+
+    def sources(self, *kinds: str) -> list[str]:
+        return [name for name, own in self.plan.config.sources.items() if own.kind in kinds]
+
+    def tissue(self) -> Spec:
+        tissue, data = self._tissue()
+        training = tissue.model_dump(
+            mode="json", exclude={"classes", "validation", "model", "weights"}
+        )
+        facts = {"model": tissue.model, "look": data.look, "files": self.plan.stamps["tissue"]}
+        return spec_of("fit_tissue", OPTIMIZERS.values(), training=training, **facts)
+
+    def start_of(self, name: str | None) -> str:
+        """The file with the first weights of a model or, for None, of the tissue classifier."""
+        if name and self._on_images(name).from_tissue:
+            return TISSUE
+        return f"results/weights/{self.backbone_of(name)}.fit"
 
     def source(self, name: str) -> Spec:
         limit = getattr(self.plan.config.sources[name], "max_failed")  # noqa: B009
         filtered = digest(self.plan.filtered[name])
         return spec_of("index_source", source=name, max_failed=limit, filtered=filtered)
 
-    def backbone_of(self, name: str) -> str:
+    def backbone_of(self, name: str | None) -> str:
         settings = self._backbone(name)
         return _label(settings["name"], settings)
 
     def encoder_of(self, name: str) -> str:
-        settings = {**self._backbone(name), "precision": self._on_images(name).precision}
+        settings = self._backbone(name) | self._on_images(name).model_dump(
+            include={"precision", "from_tissue"}
+        )
         return _label(settings["name"], settings)
 
     def weights(self, backbone: str) -> Spec:
-        models = self.models(EncoderModel, NetworkModel)
+        models = [*self.models(EncoderModel, NetworkModel), None]
         settings = self._backbone(
             next(name for name in models if self.backbone_of(name) == backbone)
         )
@@ -92,6 +131,13 @@ class Specs:
             return [f"results/embeddings/{model.source[0]}/{self.encoder_of(name)}.parquet"]
         return [f"results/features/{source}.parquet" for source in model.source]
 
+    def second_rows_of(self, name: str) -> list[str]:
+        model = self.plan.config.models[name]
+        if all(step.step != "icc" for step in getattr(model, "select", [])):
+            return []
+        scans = [source for source in model.source if source in self.sources("radiomics")]
+        return [f"results/features/second_reading/{source}.parquet" for source in scans]
+
     def fit(self, name: str) -> Spec:
         config = self.plan.config
         model = config.models[name]
@@ -105,7 +151,7 @@ class Specs:
             return spec_of(
                 "fit_network", [one for table in tables for one in table.values()], **facts
             )
-        return spec_of("fit_learner", LEARNERS.values(), **facts)
+        return spec_of("fit_learner", LEARNING, **facts)
 
     def ensemble(self, name: str) -> Spec:
         config = self.plan.config
@@ -117,7 +163,7 @@ class Specs:
             for member in own.of
         }
         facts = {"model": own.model_dump(mode="json"), "teams": sorted(teams)}
-        return spec_of("fit_ensemble", LEARNERS.values(), seed=config.split.seed, **facts)
+        return spec_of("fit_ensemble", LEARNING, seed=config.split.seed, **facts)
 
     def evaluation(self) -> Spec:
         config = self.plan.config
@@ -129,6 +175,10 @@ class Specs:
         config = self.plan.config.model_dump_json()
         page = file_digest(PACKAGE / "report" / "page.html")
         return spec_of(script, config=config, page=page, version=__version__)
+
+    def fits(self, analysis: str) -> list[str]:
+        """`analysis` is a target, or the folder of one of its reruns."""
+        return self.plan.fits[analysis.split("/")[0]]
 
     def learner_threads(self, cores: int) -> int:
         """Cores that no other learner's job would use go to this one's folds."""
@@ -142,17 +192,30 @@ class Specs:
     def embedding_threads(self, cores: int) -> int:
         return cores if shutil.which("nvidia-smi") else 1
 
+    def _tissue(self) -> tuple[Tissue, TissueData]:
+        assert self.plan.config.tissue
+        assert self.plan.tissue
+        return self.plan.config.tissue, self.plan.tissue
+
     def _on_images(self, name: str) -> EncoderModel | NetworkModel:
         model = self.plan.config.models[name]
         assert not isinstance(model, LearnerModel)
         return model
 
-    def _backbone(self, name: str) -> Spec:
+    def _backbone(self, name: str | None) -> Spec:
+        origin = {"pretrained", "weights", "options"}
+        if name is None:
+            tissue, data = self._tissue()
+            return {
+                "name": tissue.network,
+                "size": data.look["size"],
+                **tissue.model_dump(include=origin),
+            }
         model = self._on_images(name)
         source = self.plan.config.sources[model.source[0]]
         assert isinstance(source, ImageSource)
         return {
             "name": model.network if isinstance(model, NetworkModel) else model.encoder,
             "size": source.size,
-            **model.model_dump(include={"pretrained", "weights", "options"}),
+            **model.model_dump(include=origin),
         }

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from msiscreen.pipeline.settings import Settings, TissueData, resolve_settings, resolve_tissue
 from msiscreen.study.cohort import Cohort, read_cohort
-from msiscreen.study.config.models import Backbone
-from msiscreen.study.config.sources import FileSource
+from msiscreen.study.config.file_sources import FileSource
+from msiscreen.study.config.radiomics import RadiomicsSource
 from msiscreen.study.config.study import Config
 from msiscreen.study.errors import Mistakes, StudyError
 from msiscreen.study.files import SourceFiles, find_files
@@ -15,13 +16,15 @@ from msiscreen.study.folds import fit_names, require_both_classes, training_labe
 from msiscreen.study.splits import LockedSplit, lock_split
 
 
-@dataclass(frozen=True)
+@dataclass
 class Survey:
     config: Config
     cohort: Cohort
     files: dict[str, SourceFiles] = field(default_factory=dict)
     splits: dict[str, LockedSplit] = field(default_factory=dict)
     patients: dict[str, pd.DataFrame] = field(default_factory=dict)
+    settings: dict[str, Settings] = field(default_factory=dict)
+    tissue: TissueData | None = None
 
     def having(self, source: str) -> pd.Index:
         """The included patients with data in a source, before any file is opened."""
@@ -29,6 +32,14 @@ class Survey:
             self.files[source].items if source in self.files else self.cohort.rows[source].index
         )
         return self.cohort.included.intersection(list(owners))
+
+    def is_read_twice(self, source: str) -> bool:
+        own = self.config.sources[source]
+        if not isinstance(own, RadiomicsSource):
+            return False
+        listed = self.files[source].items.values() if source in self.files else []
+        roles = {*own.patterns, *(role for items in listed for item in items for role in item)}
+        return own.perturb or not roles.isdisjoint(["second_mask", "second_image"])
 
     @property
     def notes(self) -> list[str]:
@@ -48,11 +59,21 @@ def survey_study(config: Config, mistakes: Mistakes | None = None) -> Survey:
         if isinstance(source, FileSource):
             with mistakes.gather():
                 survey.files[name] = find_files(name, source, everyone, config.id)
+            with mistakes.gather():
+                survey.settings[name] = resolve_settings(name, source)
+    if all(name in survey.settings for name, own in config.sources.items() if own.kind != "table"):
+        with mistakes.gather():
+            survey.tissue = resolve_tissue(config, survey.settings)
     for name, model in config.models.items():
-        if isinstance(model, Backbone) and model.weights and not Path(model.weights).is_file():
+        wants_icc = any(step.step == "icc" for step in getattr(model, "select", []))
+        if wants_icc and not any(survey.is_read_twice(source) for source in model.source):
             mistakes.add(
-                f"models.{name}.weights: there is no file {model.weights}. Correct the path."
+                f"models.{name}.select: `icc` needs a second reading. Give its radiomics source "
+                "`second_mask`, `second_image` or `perturb: true`."
             )
+    for key, path in config.weight_files.items():
+        if not Path(path).is_file():
+            mistakes.add(f"{key}: there is no file {path}. Correct the path.")
     for target in survey.cohort.labels.columns:
         with mistakes.gather():
             _divide(survey, target, mistakes)
@@ -63,21 +84,19 @@ def survey_study(config: Config, mistakes: Mistakes | None = None) -> Survey:
 def _divide(survey: Survey, target: str, mistakes: Mistakes) -> None:
     config, cohort = survey.config, survey.cohort
     split = lock_split(Path("splits", f"{target}.csv"), cohort.development(target), config.split)
-    patients = cohort.assigned(target, split.table)
+    patients = cohort.assigned(target, split.table).assign(site=cohort.patients["site"])
     survey.splits[target], survey.patients[target] = split, patients
     cv = patients.loc[patients["split"] == "cv", "label"]
     positives, negatives = int(cv.sum()), int((cv == 0).sum())
     folds = len(fit_names(patients)) - 1 if split.path.exists() else config.split.folds
     if min(positives, negatives) < max(folds, 5):
         raise StudyError(
-            f"{config.patients}: {target} has {positives} positive and {negatives} negative patients "
-            f"for cross-validation, and {folds} folds need at least {max(folds, 5)} of each. "
+            f"{config.patients}: {target} has {positives} positive and {negatives} negative "
+            f"patients for cross-validation, and {folds} folds need {max(folds, 5)} of each. "
             f"Check targets.{target}, lower split.folds or split.test, or add patients."
         )
     if folds < 2:
-        raise StudyError(
-            f"{split.path}: all cv patients are in one fold. Give two or more, or none."
-        )
+        raise StudyError(f"{split.path}: all cv patients are in one fold. Give two, or none.")
     known = {*survey.files, *cohort.rows}
     for name, model in config.models.items():
         if known.issuperset(model.source):

@@ -14,8 +14,8 @@ from msiscreen import __version__
 from msiscreen.evaluation.metrics import in_order
 from msiscreen.evaluation.thresholds import best_promise, positives_needed
 from msiscreen.report.wording import split_title, with_interval
+from msiscreen.study.config.file_sources import FileSource
 from msiscreen.study.config.models import EncoderModel, NetworkModel
-from msiscreen.study.config.sources import FileSource
 from msiscreen.study.config.study import Config
 from msiscreen.study.fits import FINAL
 from msiscreen.study.index import read_index, usable

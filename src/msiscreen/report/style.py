@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from msiscreen.study.outputs import replacing
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart. Black is for the primary model.
+# Okabe and Ito's colours, which colour-blind readers can tell apart. Black is the primary model.
 COLOURS = ["#000000", "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"]
 STYLE = {
     "font.size": 8,

@@ -50,7 +50,7 @@ class BagWriter:
         self._file[name][self.count :] = values
 
 
-def read_items(path: Path, which: int | slice = slice(None)) -> NDArray[Any]:
+def read_items(path: Path, which: int | slice | list[int] = slice(None)) -> NDArray[Any]:
     with h5py.File(path, "r", locking=False, rdcc_nbytes=0) as file:
         return np.asarray(file["items"][which])
 

@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 
 class StudyError(Exception):
@@ -19,6 +20,9 @@ class UnusableFile(Exception):
         super().__init__(problem, remedy)
         self.problem = problem
         self.remedy = remedy
+
+    def record(self, **more: str) -> dict[str, Any]:
+        return {"problem": self.problem, "remedy": self.remedy, **more}
 
 
 class Mistakes:

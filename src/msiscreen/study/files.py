@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from msiscreen.study.config.sources import FileSource
+from msiscreen.study.config.file_sources import FileSource
 from msiscreen.study.errors import StudyError, some
 from msiscreen.study.filters import absent_values, matches
-from msiscreen.study.patterns import match_pattern
+from msiscreen.study.patterns import Matches, match_pattern
 from msiscreen.study.spreadsheet import read_table
 from msiscreen.study.values import fold
 
@@ -25,18 +25,68 @@ class SourceFiles:
 def find_files(name: str, source: FileSource, patients: list[str], id_column: str) -> SourceFiles:
     if source.manifest:
         return _from_manifest(name, source, source.manifest, patients, id_column)
-    role, key = next(iter(source.roles.items()))
-    pattern = getattr(source, key)
-    found = match_pattern(pattern, patients)
+    main, *others = source.patterns
+    found = _matching(name, source, main, patients)
+    items = {patient: [{main: path} for path in paths] for patient, paths in found.files.items()}
+    files = SourceFiles(items, found.unmatched)
+    for role in others:
+        if role == "outline":
+            _add_outlines(name, source.patterns[role], files)
+        else:
+            _add_part(name, role, _matching(name, source, role, patients), files)
+    return files
+
+
+def _matching(name: str, source: FileSource, role: str, patients: list[str]) -> Matches:
+    pattern = source.patterns[role]
+    found = match_pattern(pattern, patients, source.takes_folders)
     if not found.files:
         hint = (
             f"It finds {some(found.unmatched, 2)}, but the IDs look like {some(patients, 2)}."
             if found.unmatched
             else "Relative paths start at the study's folder, and a folder's files are `folder/*`."
         )
+        key = source.roles[role]
         raise StudyError(f"sources.{name}.{key}: '{pattern}' matches no patient's file. {hint}")
-    items = {patient: [{role: path} for path in paths] for patient, paths in found.files.items()}
-    return SourceFiles(items, found.unmatched)
+    return found
+
+
+def _add_part(name: str, role: str, found: Matches, files: SourceFiles) -> None:
+    for patient, paths in found.files.items():
+        if len(paths) > 1:
+            raise StudyError(
+                f"sources.{name}.{role}: patient {patient} has {len(paths)} matches "
+                f"({some(paths, 2)}). Make the pattern match one a patient, or use a `manifest`."
+            )
+        for item in files.items.get(patient, []):
+            item[role] = paths[0]
+    if lone := sorted(found.files.keys() - files.items.keys()):
+        files.notes.append(f"sources.{name}: a {role}, but no image, was found for {some(lone)}.")
+
+
+def _add_outlines(name: str, pattern: str, files: SourceFiles) -> None:
+    bare = []
+    for patient, items in files.items.items():
+        for item in items:
+            slide = Path(item["file"])
+            # QuPath names its exports after the slide, with or without the extension.
+            own = pattern.replace("{patient}", patient)
+            paths = [
+                Path(own.replace("{slide}", text)).expanduser() for text in (slide.stem, slide.name)
+            ]
+            if found := [path for path in paths if path.is_file()]:
+                item["outline"] = str(found[0])
+            else:
+                bare.append(item["file"])
+    if len(bare) == sum(map(len, files.items.values())):
+        raise StudyError(
+            f"sources.{name}.outlines: '{pattern}' matches no slide's outline. {{slide}} stands "
+            f"for a slide's name, such as {Path(bare[0]).stem}."
+        )
+    if bare:
+        files.notes.append(
+            f"sources.{name}: with no outline, all tissue counts in {some(bare, 3)}."
+        )
 
 
 def _from_manifest(

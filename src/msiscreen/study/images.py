@@ -71,7 +71,7 @@ def store_images(paths: Sequence[Path], prepare: Preparation, folder: Path) -> l
             try:
                 image, record = prepare(path)
             except UnusableFile as fault:
-                image, record = None, {"problem": fault.problem, "remedy": fault.remedy}
+                image, record = None, fault.record()
             if image is not None:
                 record = {**record, "bag": BAG, "first": bag.count, "images": 1}
                 bag.add(image[None])

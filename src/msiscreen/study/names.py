@@ -3,12 +3,30 @@
 from importlib import import_module
 from typing import Any
 
+# The column of a learner's rows that names the site, for ComBat. It is never a feature.
+SITE = "(site)"
+
 LEARNERS = {
     "logistic": "tabular.learners:logistic",
     "svm": "tabular.learners:svm",
     "random_forest": "tabular.learners:random_forest",
     "gradient_boosting": "tabular.learners:gradient_boosting",
     "mlp": "tabular.learners:mlp",
+    "adaboost": "tabular.learners:adaboost",
+    "xgboost": "tabular.boosters:xgboost",
+    "lightgbm": "tabular.boosters:lightgbm",
+    "catboost": "tabular.boosters:catboost",
+    "blend": "tabular.blend:blend",
+}
+
+SELECTORS = {
+    "icc": "tabular.selection.icc:IccFilter",
+    "variance": "tabular.selection.variance:VarianceFilter",
+    "correlation": "tabular.selection.correlation:CorrelationFilter",
+    "mann_whitney": "tabular.selection.mann_whitney:MannWhitneyFilter",
+    "mrmr": "tabular.selection.mrmr:Mrmr",
+    "lasso": "tabular.selection.lasso:LassoSelector",
+    "stepwise": "tabular.selection.stepwise:StepwiseSelector",
 }
 
 LOSSES = {
@@ -37,10 +55,14 @@ POOLINGS = {
 PREPARERS = {
     "endoscopy": "endoscopy.frames:prepare_frames",
     "tiles": "slides.ready_cut:prepare_tiles",
+    "slides": "slides.preparing:prepare_slides",
+    "radiomics": "radiomics.preparing:prepare_scans",
 }
 
+TILE_PICKER = "networks.tissue:TilePicker"
+
 # For kinds whose items can span several files: what lists those files.
-COMPANIONS: dict[str, str] = {}
+COMPANIONS = {"slides": "slides.companions:files_of", "radiomics": "radiomics.files:files_of"}
 
 
 def resolve(entry: str) -> Any:

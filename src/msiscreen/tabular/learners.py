@@ -1,8 +1,12 @@
 """The learners, each with the grid that it is tuned over by default."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
+
+import numpy as np
+
+from msiscreen.evaluation.ranking import Labels
 
 
 @dataclass(frozen=True)
@@ -12,13 +16,25 @@ class Learner:
     estimator: Any
     grid: Mapping[str, list[Any]]
     gives_risk: bool = False
+    # Sets an unfitted estimator's starting point from the labels.
+    start: Callable[[Any, Labels], None] = lambda estimator, labels: None
+    # Turns a fitted estimator into the form that is stored.
+    storable: Callable[[Any], Any] = lambda estimator: estimator
+    more_settings: Sequence[str] = ()
 
 
 def logistic(columns: int) -> Learner:
     from sklearn.linear_model import LogisticRegression
 
     grid = {"C": [0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 10.0]}
-    return Learner(LogisticRegression(max_iter=1000), grid, gives_risk=True)
+
+    def initial_bias(estimator: Any, labels: Labels) -> None:
+        """The CT paper's start, taken as log(positives / negatives). It moves no optimum."""
+        estimator.coef_ = np.zeros((1, columns))
+        estimator.intercept_ = np.log([labels.sum() / (labels == 0).sum()])
+
+    estimator = LogisticRegression(max_iter=1000, warm_start=True)
+    return Learner(estimator, grid, gives_risk=True, start=initial_bias)
 
 
 def svm(columns: int) -> Learner:
@@ -49,3 +65,11 @@ def mlp(columns: int) -> Learner:
 
     estimator = MLPClassifier((16,), activation="tanh", solver="lbfgs", max_iter=100)
     return Learner(estimator, {"alpha": [10.0, 3.0, 0.3]})
+
+
+def adaboost(columns: int) -> Learner:
+    from sklearn.ensemble import AdaBoostClassifier
+    from sklearn.tree import DecisionTreeClassifier
+
+    stump = DecisionTreeClassifier(max_depth=1, max_features=min(columns, 100))
+    return Learner(AdaBoostClassifier(stump, n_estimators=100), {"learning_rate": [0.1, 0.5]})

@@ -10,11 +10,14 @@ from sklearn.preprocessing import StandardScaler
 from msiscreen.evaluation.ranking import Labels
 from msiscreen.evaluation.risk import Floats
 from msiscreen.study.config.models import Learning
-from msiscreen.study.errors import StudyError
+from msiscreen.study.errors import StudyError, some
+from msiscreen.study.names import SITE
+from msiscreen.tabular.choosing import choose
 from msiscreen.tabular.clipping import FenceClipper
 from msiscreen.tabular.encoding import ColumnEncoder
 from msiscreen.tabular.imputation import ChainedImputer, MedianImputer
 from msiscreen.tabular.resampling import smote
+from msiscreen.tabular.sites import SiteHarmoniser
 
 AUTO_MICE_UP_TO = 150
 MICE_UP_TO = 400
@@ -30,29 +33,47 @@ class Prepared:
     X: Floats
     y: Labels
     weights: Floats | None
-    columns: list[str]
-    notes: list[str]
+    facts: dict[str, Any]
 
 
-def prepare(rows: pd.DataFrame, y: Labels, spec: Learning, seed: int) -> Prepared:
-    encoder = ColumnEncoder(spec.max_missing).fit(rows)
-    X, groups, columns = encoder.transform(rows), encoder.groups_, encoder.get_feature_names_out()
-    steps: Steps = [("encode", encoder)]
-    notes = [
-        f"'{name}' is empty for over {spec.max_missing:.0%} of the training patients, and was dropped."
-        for name in encoder.too_sparse_
-    ]
+def prepare(
+    rows: pd.DataFrame, y: Labels, spec: Learning, seed: int, second: pd.DataFrame | None = None
+) -> Prepared:
+    """`second` has second readings for `icc`. Only those of the patients in `rows` are used."""
+    steps: Steps = []
+    notes: list[str] = []
+    table = rows
+    if spec.combat:
+        steps.append(("harmonise", SiteHarmoniser().fit(rows)))
+        table, notes = steps[0][1].transform(rows), steps[0][1].notes(rows[SITE])
+    encoder = ColumnEncoder(spec.max_missing).fit(table)
+    X, groups, names = encoder.transform(table), encoder.groups_, encoder.get_feature_names_out()
+    steps.append(("encode", encoder))
+    if encoder.too_sparse_:
+        notes.append(
+            f"Dropped as empty for over {spec.max_missing:.0%} of the training patients: "
+            f"{some(encoder.too_sparse_, 8)}."
+        )
     if not X.shape[1]:
         notes.append("No column was usable, so every patient gets the training prevalence.")
-        return Prepared(steps, X, y, None, [], notes)
+        return Prepared(steps, X, y, None, {"columns": [], "notes": notes})
     cleaning = [("clip", FenceClipper(spec.clip))] if spec.clip else []
     for name, step in [*cleaning, ("impute", _imputer(spec, groups)), ("scale", StandardScaler())]:
-        X = step.fit_transform(X)
+        unscaled, X = X, step.fit_transform(X)
         steps.append((name, step))
-    if spec.imbalance == "smote":
+    facts: dict[str, Any] = {}
+    if spec.select:
+        twice = rows.index.intersection([] if second is None else second.index)
+        readings = None if second is None else (rows.loc[twice], second.loc[twice])
+        choice = choose(spec.select, unscaled, X, y, names, groups, readings, seed)
+        steps.append(("select", choice.kept))
+        kept = choice.kept.positions
+        X, groups, names = X[:, kept], groups[kept], names[kept]
+        facts["selection"], notes = choice.record, notes + choice.notes
+    if spec.imbalance == "smote" and X.shape[1]:
         X, y = smote(X, y, groups, seed)
     weights = len(y) / (2 * np.bincount(y)[y]) if spec.imbalance == "weights" else None
-    return Prepared(steps, X, y, weights, list(columns), notes)
+    return Prepared(steps, X, y, weights, {**facts, "columns": list(names), "notes": notes})
 
 
 def transformed(steps: Steps, rows: pd.DataFrame) -> Floats:

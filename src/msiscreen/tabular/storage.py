@@ -12,6 +12,11 @@ from msiscreen.tabular.fitting import RowModel
 
 PART = "learner.skops"
 TRUSTED = [
+    "msiscreen.tabular.blend.Blend",
+    "msiscreen.tabular.boosters.StoredBooster",
+    "msiscreen.tabular.choosing.KeptColumns",
+    "msiscreen.tabular.combat.ComBat",
+    "msiscreen.tabular.sites.SiteHarmoniser",
     "msiscreen.tabular.clipping.FenceClipper",
     "msiscreen.tabular.encoding.ColumnEncoder",
     "msiscreen.tabular.imputation.ChainedImputer",
@@ -47,6 +52,6 @@ def restored(fit: StoredFit) -> RowModel:
     except _skops().exceptions.UntrustedTypesFoundException:
         types = set(_skops().get_untrusted_types(data=fit.parts[PART])) - set(TRUSTED)
         raise StudyError(
-            f"A stored fit holds {some(sorted(types))}, which msiscreen does not load. Fit it again."
+            f"A stored fit holds {some(sorted(types))}, which is never loaded. Fit it again."
         ) from None
     return RowModel(content["steps"], content["estimator"], RiskMap(**fit.facts["risk"]), fit.facts)

@@ -7,9 +7,10 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
 
 from msiscreen.study.config.section import Count, OneOf, Section, Several, Share
+from msiscreen.study.config.selection import Step
 from msiscreen.study.names import LEARNERS, LOSSES, OPTIMIZERS, POOLINGS
 
-AUGMENTATIONS = ("crop", "flip", "rotate", "colour", "perspective", "blur", "erase")
+AUGMENTATIONS = ("crop", "flip", "rotate", "colour", "perspective", "blur", "erase", "stain")
 MOST_COMBINED = 10
 
 
@@ -30,6 +31,10 @@ def _typed(value: Any) -> Any:
     return {"true": True, "false": False}.get(value.casefold(), value)
 
 
+def is_range(values: list[Any]) -> bool:
+    return len(values) == 1 and isinstance(values[0], dict) and {"from", "to"} <= values[0].keys()
+
+
 Grid = dict[str, Annotated[Several[Any], Field(min_length=1), AfterValidator(_typed)]]
 Options = Annotated[dict[str, Any], AfterValidator(_typed)]
 
@@ -41,6 +46,10 @@ class Learning(Section):
     """The learner."""
     grid: Grid | None = None
     """The learner's settings, each a value or a list to search. Replaces the default grid."""
+    draws: Count | None = None
+    """Try this many random settings from `grid`, which may then hold `{from:, to:, log: true}`."""
+    select: list[Step] = Field(default_factory=list)
+    """Steps that choose columns, in order. Each is fitted inside the fold."""
     inner_folds: int = Field(5, ge=2, le=20)
     """Folds within the training patients, for tuning and calibration."""
     imbalance: Annotated[str, OneOf(["none", "weights", "smote"])] = "none"
@@ -51,6 +60,25 @@ class Learning(Section):
     """Clip continuous columns this many interquartile ranges beyond the quartiles; 0 for never."""
     impute: Annotated[str, OneOf(["auto", "mice", "median"])] = "auto"
     """`auto` is `mice` for up to 150 columns after one-hot coding, and `median` for more."""
+    combat: bool = False
+    """Harmonise continuous columns between values of `site`. An unseen site stays as it is."""
+
+    @model_validator(mode="after")
+    def _ranges_are_drawn(self) -> Self:
+        for key, values in (self.grid or {}).items():
+            if is_range(values):
+                low, high = values[0]["from"], values[0]["to"]
+                floor = 0 if values[0].get("log") else -math.inf
+                if (
+                    not all(isinstance(end, int | float) for end in (low, high))
+                    or not floor < low < high
+                ):
+                    raise ValueError(
+                        f"grid.{key} needs numbers with `from` below `to`, and above 0 for `log`."
+                    )
+                if not self.draws:
+                    raise ValueError(f"grid.{key} is a range, so give the number of `draws`.")
+        return self
 
 
 class LearnerModel(Learning):
@@ -58,15 +86,13 @@ class LearnerModel(Learning):
 
     source: Several[str] = Field(min_length=1)
     """One source, or several to join. A patient needs data in each."""
-    learner: Annotated[str, OneOf(LEARNERS)]
-    """The learner."""
+    learner: Annotated[str, OneOf(["auto", *LEARNERS])] = "auto"
+    """`auto` is `blend` for over 100 columns with no `select` or `grid`, and else `logistic`."""
 
 
-class Backbone(Section):
+class Weights(Section):
     """Where a network's first weights come from."""
 
-    source: Several[str] = Field(min_length=1, max_length=1)
-    """A source of images."""
     pretrained: bool = True
     """Start from the published weights, fetched once. Otherwise from seeded random ones."""
     weights: str | None = None
@@ -74,7 +100,16 @@ class Backbone(Section):
     options: Options = Field(default_factory=dict)
     """Further arguments for `timm.create_model`."""
     precision: Annotated[str, OneOf(["auto", "float32", "bfloat16"])] = "auto"
-    """`auto` trains in mixed precision where the hardware has it, and scores in float32 on a CPU."""
+    """`auto` trains in mixed precision where the hardware has it. A CPU scores in float32."""
+
+
+class Backbone(Weights):
+    """A network on a source of images."""
+
+    source: Several[str] = Field(min_length=1, max_length=1)
+    """A source of images."""
+    from_tissue: bool = False
+    """Start from the weights of the study's `tissue` classifier."""
 
 
 class EncoderModel(Learning, Backbone):
@@ -111,8 +146,10 @@ class Training(Section):
     """The share of the network's blocks, from the input on, that stay frozen. 1 trains the head."""
     augment: Annotated[str, OneOf(["both", "positive", "none"])] = "both"
     """The classes to augment. With `positive` a network can learn the augmentation itself."""
-    augmentations: Several[Annotated[str, OneOf(AUGMENTATIONS)]] = list(AUGMENTATIONS)
-    """The augmentations."""
+    augmentations: Several[Annotated[str, OneOf(AUGMENTATIONS)]] = Field(
+        default_factory=lambda: list(AUGMENTATIONS[:-1])
+    )
+    """By default all but `stain`, which jitters haematoxylin and eosin."""
     images_per_patient: Count | None = None
     """Images drawn from every patient in an epoch. By default the median number that they have."""
 
@@ -185,6 +222,8 @@ class Ensemble(Learning):
                     f"`{fields[key].alias or key}` has no effect on a {self.method} ensemble. "
                     f"Remove it, or use `method: {methods.split()[0]}`."
                 )
+        if self.combat or any(step.step == "icc" for step in self.select):
+            raise ValueError("`combat` and `icc` belong to models. Move them to a member.")
         if self.weights is not None and (len(self.weights) != len(self.of) or 0 in self.weights):
             raise ValueError(f"give {len(self.of)} weights above 0, one for each member in `of`.")
         if self.combinations and len(self.of) > MOST_COMBINED:

@@ -1,21 +1,14 @@
-"""The config of each kind of source."""
+"""The config of tables and frames, and the choice among all kinds of source."""
 
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
+from msiscreen.study.config.file_sources import ImageSource
+from msiscreen.study.config.histology import SlidesSource, TilesSource
+from msiscreen.study.config.radiomics import RadiomicsSource
 from msiscreen.study.config.section import Section, Several, Share
-from msiscreen.study.config.where import Where
 from msiscreen.study.errors import suggest
-
-
-def _names_the_patient(pattern: str) -> str:
-    if "{patient}" not in pattern:
-        raise ValueError(f"'{pattern}' needs {{patient}} where the ID stands in the path.")
-    return pattern
-
-
-Pattern = Annotated[str, AfterValidator(_names_the_patient)]
 
 
 class TableSource(Section):
@@ -36,44 +29,6 @@ class TableSource(Section):
         if not self.columns and not self.file:
             raise ValueError("give `columns`, or a second table as `file`.")
         return self
-
-
-class FileSource(Section):
-    """What all sources of raw files share."""
-
-    # Each part of one item: its column in a manifest, and the key that holds its pattern.
-    roles: ClassVar[dict[str, str]] = {"file": "files"}
-
-    manifest: str | None = None
-    """In place of patterns: a table of `patient` and `file` (or, for scans, `image` and `mask`)."""
-    where: Where | None = None
-    """Keeps only the manifest's rows that pass this filter."""
-    max_failed: Share = 0.2
-    """The run stops if no file can be read for more than this share of the source's patients."""
-
-    @model_validator(mode="after")
-    def _has_one_origin(self) -> Self:
-        key = next(iter(self.roles.values()))
-        if (getattr(self, key) is None) == (self.manifest is None):
-            raise ValueError(f"give either `{key}` or `manifest`.")
-        if self.where and not self.manifest:
-            raise ValueError("`where` filters the rows of a `manifest`, so it needs one.")
-        return self
-
-    def settings(self) -> dict[str, Any]:
-        """How files are prepared, apart from where they are."""
-        return self.model_dump(
-            mode="json", exclude={*FileSource.model_fields, *self.roles.values()}
-        )
-
-
-class ImageSource(FileSource):
-    """A source that gives bags of images."""
-
-    files: Pattern | None = None
-    """A pattern with `{patient}`, `*`, `?` and `**`, such as `data/frames/{patient}/*`."""
-    size: int = Field(224, ge=32, le=1024)
-    """The side in pixels at which images are stored and shown to networks."""
 
 
 class Quality(Section):
@@ -99,13 +54,7 @@ class EndoscopySource(ImageSource):
     """Limits for blurred, overexposed, dark and narrow-band frames."""
 
 
-class TilesSource(ImageSource):
-    """Ready-cut images, used with no crop and no quality control."""
-
-    kind: Literal["tiles"]
-
-
-KINDS = ("table", "endoscopy", "tiles")
+KINDS = ("table", "endoscopy", "tiles", "slides", "radiomics")
 
 
 def _known_kind(source: Any) -> Any:
@@ -121,7 +70,7 @@ def _known_kind(source: Any) -> Any:
 
 
 Source = Annotated[
-    TableSource | EndoscopySource | TilesSource,
+    TableSource | EndoscopySource | TilesSource | SlidesSource | RadiomicsSource,
     Field(discriminator="kind"),
     BeforeValidator(_known_kind),
 ]

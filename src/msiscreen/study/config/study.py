@@ -5,16 +5,18 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
+from msiscreen.study.config.file_sources import ImageSource
+from msiscreen.study.config.histology import EVERY, HistologySource, Tissue
 from msiscreen.study.config.models import Ensemble, LearnerModel, Model
 from msiscreen.study.config.section import Name, Section, Several
-from msiscreen.study.config.sources import ImageSource, Source
+from msiscreen.study.config.sources import Source
 from msiscreen.study.config.where import Where
 from msiscreen.study.errors import suggest
 from msiscreen.study.values import fold
 
 SPLITS = ("cv", "test", "unlabelled")
 COHORT_COLUMNS = ("patient", "external", "left_out")
-RESULT_FOLDERS = ("embeddings", "features", "sources", "tissue", "weights")
+RESULT_FOLDERS = ("embeddings", "features", "pictures", "sources", "tissue", "weights")
 
 
 class Target(Section):
@@ -92,6 +94,15 @@ class RuleOut(Section):
     """How sure that promise must be."""
 
 
+class Repeats(Section):
+    """Cross-validation run again. Its results go to a table of their own."""
+
+    repeats: int = Field(ge=1, le=1000)
+    """How many times."""
+    models: Several[str] = Field(default_factory=list)
+    """The models and ensembles to fit each time. By default all."""
+
+
 class Config(Section):
     """A study. Relative paths start at the study's folder."""
 
@@ -117,12 +128,37 @@ class Config(Section):
     """The promise of the rule-out threshold."""
     sources: dict[Name, Source] = Field(min_length=1)
     """The data, by name."""
+    tissue: Tissue | None = None
+    """The classifier that picks tumour tiles from slides."""
     models: dict[Name, Model] = Field(min_length=1)
     """Models, by name."""
     ensembles: dict[Name, Ensemble] = Field(default_factory=dict)
     """Ensembles, by name."""
     primary: str | None = None
     """The model that the report leads with. By default the best in cross-validation."""
+    repeated_cv: Repeats | None = None
+    """Repeats cross-validation over new folds of the same `cv` patients."""
+    shuffled: Repeats | None = None
+    """Repeats cross-validation with the labels shuffled, which must give chance."""
+
+    @model_validator(mode="after")
+    def _slides_keep_tumour(self) -> Self:
+        for source in self.sources.values():
+            if isinstance(source, HistologySource) and not source.keep:
+                source.keep = ["tumour" if self.tissue else EVERY]
+        return self
+
+    @property
+    def weight_files(self) -> dict[str, str]:
+        """The files that networks start from, by their key."""
+        parts = {"tissue": self.tissue, **{f"models.{n}": own for n, own in self.models.items()}}
+        found = {f"{key}.weights": getattr(part, "weights", None) for key, part in parts.items()}
+        return {key: path for key, path in found.items() if path}
+
+    @property
+    def reruns(self) -> dict[str, Repeats]:
+        given = {"repeated_cv": self.repeated_cv, "shuffled": self.shuffled}
+        return {name: repeats for name, repeats in given.items() if repeats}
 
     def sources_of(self, name: str) -> list[str]:
         """The sources behind a model or an ensemble."""
@@ -152,6 +188,12 @@ class Config(Section):
             defined.append(name)
         if self.primary and self.primary not in defined:
             yield f"primary: '{self.primary}' is no model. {suggest(self.primary, defined)}"
+        for key, rerun in self.reruns.items():
+            for name in set(rerun.models).difference(defined):
+                yield f"{key}.models: '{name}' is no model. {suggest(name, defined)}"
+        for name, model in self.models.items():
+            if getattr(model, "combat", False) and not self.site:
+                yield f"models.{name}.combat: name the column of hospitals or scanners as `site`."
 
     def _clashes(self) -> Iterator[str]:
         for part, names, taken in (

@@ -1,0 +1,49 @@
+# The CT paper: radiomics on three contrast phases, a signature for each and a fused one, a clinical
+# model, and the nomogram. Put in your own paths and columns.
+#
+# Where this departs from the paper:
+# - ICC, selection and the LASSO's penalty are fitted inside each fold, and the penalty is chosen by
+#   inner cross-validation, not by AUROC on the training patients.
+# - Signatures are calibrated in inner folds, and the nomogram learns from out-of-fold signatures.
+# - The paper's initial bias is taken as log(positives / negatives), since our copy lacks its
+#   equation. It is where each logistic fit starts.
+title: MSI from triphasic CT
+patients: data/patients.csv
+id: patient
+site: hospital
+targets:
+  msi: {any_of: [MLH1, MSH2, MSH6, PMS2], positive: [lost], negative: [intact]}
+external:
+  centre_2: {where: {hospital: [Harbour]}}
+split: {test: 0, folds: 5, seed: 0}
+repeated_cv: {repeats: 10}
+
+sources:
+  clinical: {kind: table, columns: [age, sex, side, stage, haemoglobin, cea]}
+  independent: {kind: table, columns: [age, side, cea]}     # the nomogram's columns in the paper
+  arterial: &phase
+    kind: radiomics
+    modality: ct
+    image: "data/ct/{patient}/arterial.nii.gz"              # or a folder of DICOM files
+    mask: "data/ct/{patient}/tumour.nii.gz"                 # the paper draws one for each phase
+    second_mask: "data/ct/{patient}/second.nii.gz"          # or `perturb: true`
+  venous: {<<: *phase, image: "data/ct/{patient}/venous.nii.gz"}
+  delayed: {<<: *phase, image: "data/ct/{patient}/delayed.nii.gz"}
+
+models:
+  arterial: &signature
+    source: arterial
+    clip: 0
+    impute: median
+    select: [{icc: 0.8}, {mann_whitney: 0.05}, lasso, stepwise]
+    learner: logistic
+    grid: {C: 1e6}                                          # all but unpenalised
+  venous: {<<: *signature, source: venous}
+  delayed: {<<: *signature, source: delayed}
+  fused: {<<: *signature, source: [arterial, venous, delayed]}
+  clinical: {<<: *signature, source: clinical, select: [{mann_whitney: 0.05}, stepwise]}
+
+ensembles:
+  nomogram: {method: stack, learner: logistic, grid: {C: 1e6}, of: [delayed], with: independent}
+
+primary: nomogram

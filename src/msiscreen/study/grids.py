@@ -1,0 +1,97 @@
+"""Sees a file as grids of text: one for each possible separator, or for each sheet."""
+
+import csv
+import io
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+
+from msiscreen.study.errors import StudyError, suggest
+from msiscreen.study.text import MOST_BYTES, decoded, read_bytes
+from msiscreen.study.values import fold
+
+# Zip (xlsx, xlsb, ods) and OLE (xls). Hospital systems also name plain text `.xls`.
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+@dataclass(frozen=True)
+class Grid:
+    """`rows(True)` also refuses broken quotes, which only the right separator can show."""
+
+    rows: Callable[[bool], Iterator[list[str]]]
+    separator: str = ""
+    sheet: str = ""
+
+
+def read_grids(path: Path, sheet: str | None) -> list[Grid]:
+    content = read_bytes(path)
+    if not content.startswith(_WORKBOOK_STARTS):
+        lines = io.StringIO(decoded(content, path), newline="").readlines()
+        csv.field_size_limit(MOST_BYTES)
+        return [Grid(partial(_records, path, lines, mark), mark) for mark in ",;\t|"]
+    try:
+        with CalamineWorkbook.from_filelike(io.BytesIO(content)) as workbook:
+            return [
+                Grid(partial(_cells, workbook.get_sheet_by_name(name)), sheet=name)
+                for name in _sheet_names(path, workbook, sheet)
+            ]
+    except CalamineError as error:
+        raise StudyError(
+            f"{path}: cannot be read ({error}). Save it again as CSV or xlsx, with no password."
+        ) from None
+
+
+def _records(path: Path, lines: list[str], separator: str, checked: bool) -> Iterator[list[str]]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    start = 0
+    for number, row in enumerate(reader, 1):
+        spanned = lines[start : reader.line_num]
+        if checked and len(spanned) > 1 and _swallows_rows(row, spanned, separator):
+            raise StudyError(
+                f'{path}, row {number}: a quote (") is not closed, so the next rows run into '
+                "this one. Remove or close it."
+            )
+        start = reader.line_num
+        yield row
+
+
+def _swallows_rows(row: list[str], lines: list[str], separator: str) -> bool:
+    """Whether a record of several lines comes from a stray quote, and not from a long text."""
+    try:
+        list(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return any(separator in line for line in lines[1:])
+    # Two ditto marks pass for a pair of quotes.
+    is_ditto = any(cell.startswith((separator, "\r", "\n")) for cell in row)
+    return is_ditto and all(line.count(separator) >= len(row) - 1 for line in lines)
+
+
+def _sheet_names(path: Path, workbook: CalamineWorkbook, sheet: str | None) -> list[str]:
+    if not sheet:
+        shown = [own for own in workbook.sheets_metadata if own.visible == SheetVisibleEnum.Visible]
+        return [own.name for own in shown] or workbook.sheet_names
+    names = [name for name in workbook.sheet_names if fold(name) == fold(sheet)]
+    if not names:
+        hint = suggest(sheet, workbook.sheet_names)
+        raise StudyError(f"{path}: there is no sheet '{sheet}'. {hint}")
+    return names
+
+
+def _cells(sheet: CalamineSheet, checked: bool) -> Iterator[list[str]]:
+    rows = sheet.to_python(skip_empty_area=False)
+    # A cell merged downwards shows its value beside every row, but stores it in the first.
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    return ([_as_text(cell) for cell in row] for row in rows)
+
+
+def _as_text(cell: object) -> str:
+    if not isinstance(cell, float):
+        return str(cell)
+    text = str(int(cell)) if cell.is_integer() else repr(cell)
+    # A real number must not be taken for a typed 1.234, which could mean thousands.
+    return text + "0" if text[-4:-3] == "." and "e" not in text else text

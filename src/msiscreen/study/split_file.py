@@ -1,0 +1,111 @@
+"""Reads a split file in the forms that people publish, and adds to it in its own words."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+from msiscreen.study.columns import by_patient, join_ids
+from msiscreen.study.errors import StudyError
+from msiscreen.study.spreadsheet import Table, read_table
+from msiscreen.study.values import NO_QUANTITY, fold, number
+
+# `cv` with a fold's number or none yet, or `test` with none.
+Place = tuple[str, str]
+
+_SPLIT_HEADERS = ("split", "set", "subset", "partition")
+_FOLD_HEADERS = ("fold", "cv fold", "kfold")
+# A validation set tunes models, which is what the folds are for here.
+_SIDES = {
+    **dict.fromkeys(("cv", "train", "training", "dev", "development"), "cv"),
+    **dict.fromkeys(("val", "valid", "validate", "validation", "tune", "tuning"), "cv"),
+    **dict.fromkeys(("test", "testing", "holdout", "hold-out", "held-out"), "test"),
+}
+
+
+@dataclass(frozen=True)
+class SplitFile:
+    """`cells` is the file as typed, by patient, and `headers` name its ID, split and fold."""
+
+    places: dict[str, Place] = field(default_factory=dict)
+    cells: pd.DataFrame = field(default_factory=pd.DataFrame)
+    headers: tuple[str, str | None, str] = ("patient", "split", "fold")
+
+    def including(self, added: Mapping[str, Place]) -> pd.DataFrame:
+        """The file's cells, with the folds that it lacked and a row for each new patient."""
+        id_header, split_header, fold_header = self.headers
+        new = sorted(added.keys() - self.places.keys())
+        cells = self.cells.reindex([*self.cells.index, *new], fill_value="")
+        for header in self.headers:
+            if header and header not in cells:
+                cells[header] = pd.Series("", index=cells.index, dtype=object)
+        cells.loc[new, id_header] = new
+        cells.loc[list(added), fold_header] = [number for _, number in added.values()]
+        if split_header:
+            cells.loc[new, split_header] = [added[patient][0] for patient in new]
+        elif tests := [patient for patient in new if added[patient][0] == "test"]:
+            cells.loc[tests, fold_header] = "test"
+        return cells
+
+
+def read_split_file(path: Path, patients: pd.Index) -> SplitFile:
+    typed = read_table(str(path), ["patient", *_SPLIT_HEADERS, *_FOLD_HEADERS])
+    split_header, fold_header = _first(typed, _SPLIT_HEADERS), _first(typed, _FOLD_HEADERS)
+    named = [header for header in (split_header, fold_header) if header]
+    if not named:
+        raise StudyError(f"{path}: there is no column 'split' or 'fold'. Add or rename one.")
+    id_header = typed.header("patient") or _id_header(typed, named, patients)
+    table = by_patient(typed.keeping([id_header, *named]), id_header)
+    own = join_ids(table, patients)
+    if len(patients) and not own:
+        raise StudyError(
+            f"{path}: none of its IDs (such as {table.cells.index[0]}) is a labelled patient's "
+            f"(such as {patients[0]}). Write them the same way, or delete the file to draw anew."
+        )
+    blank = [""] * len(table.cells)
+    folds = table.column(fold_header).tolist() if fold_header else blank
+    sides = table.column(split_header).tolist() if split_header else blank
+    places, known = {}, {pair: _place(*pair) for pair in set(zip(sides, folds, strict=True))}
+    for id_, side, part in zip(table.cells.index, sides, folds, strict=True):
+        if not (place := known[side, part]):
+            raise StudyError(
+                f"{table.place(id_)}: the split '{side}' with fold '{part}' is unknown. "
+                "Write `cv` with a whole number or no fold, or `test`."
+            )
+        places[own.get(id_, id_)] = place
+    cells = typed.cells.loc[table.rows.tolist()].set_axis(list(places))
+    return SplitFile(places, cells, (id_header, split_header, fold_header or "fold"))
+
+
+def _first(table: Table, names: Sequence[str]) -> str | None:
+    return next(filter(None, map(table.header, names)), None)
+
+
+def _id_header(table: Table, others: list[str], patients: pd.Index) -> str:
+    """Published files say `case_id` or `subject`: the ID is the column with the most patients."""
+    keys = set(map(fold, patients))
+    known = {
+        str(name): len(keys.intersection(map(fold, column)))
+        for name, column in table.cells.items()
+        if name not in others
+    }
+    best = [name for name in known if known[name] == max(known.values())]
+    # A row counter passes for an ID where the IDs are numbers.
+    rivals = [name for name in known if known[name] > max(known.values()) / 2]
+    if not best or any(not table.column(name).equals(table.column(best[0])) for name in rivals):
+        raise StudyError(f"{table.path}: the column of IDs is unclear. Name it 'patient'.")
+    return best[0]
+
+
+def _place(side_text: str, fold_text: str) -> Place | None:
+    side, part = fold(side_text), fold(fold_text)
+    if _SIDES.get(side or part) == "test":
+        return "test", ""
+    if side and side not in _SIDES:
+        return None
+    if part in NO_QUANTITY:
+        return ("cv", "") if side else None
+    found = number(re.sub(r"^fold[ _-]?", "", part), ".")
+    return ("cv", str(int(found))) if found is not None and found >= 0 and found % 1 == 0 else None
