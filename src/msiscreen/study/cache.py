@@ -52,14 +52,15 @@ class Cache:
         try:
             record = json.loads((folder / _RECORD).read_bytes())
             sizes = {name: (folder / name).stat().st_size for name in record["sizes"]}
-        except (FileNotFoundError, ValueError):
+            value = record["value"]
+        except (FileNotFoundError, ValueError, KeyError, TypeError):
             return None
         if sizes != record["sizes"]:
             return None
-        return Entry(record["value"], {name: folder / name for name in sizes})
+        return Entry(value, {name: folder / name for name in sizes})
 
     def get(self, key: str, work: Callable[[Path], Any]) -> Entry:
-        """The entry, made if need be by `work`, which may write into the folder that it is given."""
+        """The entry, made if need be by `work`, which may write files into the given folder."""
         if entry := self.find(key):
             return entry
         folder = self._folder(key)

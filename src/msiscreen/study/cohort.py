@@ -1,6 +1,6 @@
 """Builds the cohort from the patient tables: who is in, their labels and their columns."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -8,7 +8,7 @@ import pandas as pd
 from msiscreen.study import columns
 from msiscreen.study.config.sources import TableSource
 from msiscreen.study.config.study import COHORT_COLUMNS, Config
-from msiscreen.study.errors import Mistakes, StudyError, some
+from msiscreen.study.errors import Mistakes, StudyError, some, suggest
 from msiscreen.study.filters import absent_values, matches
 from msiscreen.study.labels import read_labels
 from msiscreen.study.spreadsheet import Table, header_key, read_table
@@ -49,29 +49,25 @@ class Cohort:
 
     def as_table(self, site: str | None) -> pd.DataFrame:
         """The cohort as it was understood, one row a patient."""
-        table = self.labels.join(self.patients[["site"]].set_axis([site], axis=1) if site else [])
-        for source, rows in self.rows.items():
-            rows = rows.reindex(table.index)
-            for name in rows.columns.intersection(table.columns):
-                same = rows[name].equals(table[name])
-                rows = (
-                    rows.drop(columns=name)
-                    if same
-                    else rows.rename(columns={name: f"{source}.{name}"})
-                )
-            table = table.join(rows)
+        found = dict(self.labels.items())
+        parts = {"site": self.patients[["site"]].set_axis([site], axis=1)} if site else {}
+        for source, rows in [*parts.items(), *self.rows.items()]:
+            for name, column in rows.reindex(self.patients.index).items():
+                if name in COHORT_COLUMNS or not found.setdefault(name, column).equals(column):
+                    found[f"{source}.{name}"] = column
+        table = pd.DataFrame(found, index=self.patients.index)
         return table.join(self.patients[["external", "left_out"]])
 
 
 def read_cohort(config: Config, mistakes: Mistakes) -> Cohort:
     """Raises if the patients cannot be told. Mistakes in single columns go to `mistakes`."""
-    wanted = [config.id, *(name for target in config.targets.values() for name in target.columns)]
-    main = columns.by_patient(read_table(config.patients, wanted, config.sheet), config.id)
-    tables, external = _with_external(config, main, wanted, mistakes)
+    main = _read_patients(config, config.patients, config.sheet)
+    of_filters = Mistakes()
+    tables, external = _with_external(config, main, of_filters)
     patients = pd.DataFrame({"external": external, "left_out": "", "site": ""}, dtype=object)
-    notes: list[str] = []
+    notes = [note for table in tables for note in table.notes]
     for exclusion in reversed(config.exclude):
-        with mistakes.gather():
+        with of_filters.gather():
             chosen = pd.concat([matches(table, exclusion.where) for table in tables])
             patients.loc[chosen.index[chosen], "left_out"] = exclusion.reason
             notes += [f"exclude: {note}" for note in absent_values(main, exclusion.where)]
@@ -83,6 +79,14 @@ def read_cohort(config: Config, mistakes: Mistakes) -> Cohort:
     cohort = Cohort(
         patients.sort_index(), pd.DataFrame(index=patients.index).sort_index(), {}, notes
     )
+    if of_filters.found:
+        # With no telling who is included, a left-out patient's cell would pass for a mistake.
+        for message in of_filters.found:
+            mistakes.add(message)
+        for name in _named_columns(config):
+            with mistakes.gather():
+                main.verbatim(name)
+        return cohort
     for name, target in config.targets.items():
         with mistakes.gather():
             found = [read_labels(table, name, target, cohort.included) for table in tables]
@@ -94,8 +98,29 @@ def read_cohort(config: Config, mistakes: Mistakes) -> Cohort:
     return cohort
 
 
+def _label_columns(config: Config) -> list[str]:
+    return [name for target in config.targets.values() for name in target.columns]
+
+
+def _named_columns(config: Config) -> Iterator[str]:
+    """The columns of the patient table that the study reads."""
+    yield from [config.id, *_label_columns(config), *([config.site] if config.site else [])]
+    for exclusion in config.exclude:
+        yield from exclusion.where
+    for external in config.external.values():
+        yield from (external.where or {}) if not external.patients else ()
+    for source in config.sources.values():
+        if isinstance(source, TableSource) and not source.file:
+            yield from source.columns
+
+
+def _read_patients(config: Config, path: str, sheet: str | None, also: Iterable[str] = ()) -> Table:
+    table = read_table(path, [config.id, *_label_columns(config)], sheet)
+    return columns.by_patient(table.keeping([*_named_columns(config), *also]), config.id)
+
+
 def _with_external(
-    config: Config, main: Table, wanted: list[str], mistakes: Mistakes
+    config: Config, main: Table, mistakes: Mistakes
 ) -> "tuple[list[Table], pd.Series[str]]":
     tables = [main]
     cohorts = dict.fromkeys(main.cells.index, "")
@@ -103,8 +128,8 @@ def _with_external(
         with mistakes.gather():
             table = main
             if external.patients:
-                table = read_table(external.patients, wanted, external.sheet)
-                table = columns.by_patient(table, config.id)
+                also = external.where or {}
+                table = _read_patients(config, external.patients, external.sheet, also)
             # A misspelt hospital would otherwise slip into training.
             if absent := list(absent_values(table, external.where or {})):
                 raise StudyError(*(f"external.{name}: {note}" for note in absent))
@@ -136,25 +161,30 @@ def _read_source(
 ) -> pd.DataFrame:
     barred = {header_key(column): role for column, role in _never_features(config)}
     names = source.columns
-    own_ids = {fold(patient): patient for patient in cohort.patients.index}
     included = cohort.included
+    own_ids: dict[str, str] = {}
     if source.file:
         table = read_table(source.file, [config.id, *names], source.sheet)
-        table = columns.by_patient(table, config.id)
-        own_ids = {id_: own_ids[fold(id_)] for id_ in table.cells.index if fold(id_) in own_ids}
+        names = names or [column for column in table.headers if header_key(column) not in barred]
+        table = columns.by_patient(table.keeping([config.id, *names]), config.id)
+        own_ids = columns.join_ids(table, cohort.patients.index)
         if not own_ids:
             raise StudyError(
                 f"{source.file}: none of its IDs ({some(list(table.cells.index), 3)}) is in "
                 f"{config.patients}. Write them the same way in both."
             )
-        tables = [table.only(table.rows.index.to_series().isin(own_ids))]
+        if not names:
+            raise StudyError(f"{source.file}: it has no column that a model may use. Add one.")
+        cohort.notes.extend(table.notes)
+        tables = [table.only(table.rows.index.to_series().isin(list(own_ids)))]
         included = pd.Index([id_ for id_, own in own_ids.items() if own in included])
-        names = names or [column for column in table.cells if header_key(str(column)) not in barred]  # type: ignore[misc]
     mistakes, found = Mistakes(), {}
     as_category = {header_key(column) for column in source.categories}
     for column in source.categories:
         if header_key(column) not in map(header_key, names):
-            mistakes.add(f"sources.{name}.categories: '{column}' is not among its columns.")
+            hint = suggest(column, names)
+            mistakes.add(f"sources.{name}.categories: '{column}' is not among its columns. {hint}")
+    mistakes.raise_any()
     for column in names:
         if role := barred.get(header_key(column)):
             mistakes.add(f"sources.{name}: '{column}' is {role}. Remove it from `columns`.")
@@ -164,5 +194,4 @@ def _read_source(
                 tables, column, included, header_key(column) in as_category
             )
     mistakes.raise_any()
-    rows = pd.DataFrame(found)
-    return (rows.rename(index=own_ids) if source.file else rows).dropna(how="all").sort_index()
+    return pd.DataFrame(found).rename(index=own_ids).dropna(how="all").sort_index()

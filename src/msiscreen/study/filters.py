@@ -1,5 +1,6 @@
 """Applies a `where` filter to a table."""
 
+import math
 from collections.abc import Iterator, Mapping
 
 import pandas as pd
@@ -7,7 +8,7 @@ import pandas as pd
 from msiscreen.study import columns, values
 from msiscreen.study.config.where import Condition
 from msiscreen.study.errors import StudyError, suggest
-from msiscreen.study.spreadsheet import Table
+from msiscreen.study.spreadsheet import Table, each
 
 
 def matches(table: Table, where: Mapping[str, Condition]) -> "pd.Series[bool]":
@@ -21,9 +22,10 @@ def matches(table: Table, where: Mapping[str, Condition]) -> "pd.Series[bool]":
 def absent_values(table: Table, where: Mapping[str, Condition]) -> Iterator[str]:
     """A sentence on each listed value that no row has, since it may be misspelt."""
     for name, condition in where.items():
-        present = sorted(set(table.column(name)) - {""})
+        present = sorted(set(table.column(name).unique()) - {""})
+        known = {"missing", *map(values.fold, present)}
         for value in condition.among or []:
-            if values.fold(value) not in map(values.fold, present):
+            if values.fold(value) not in known:
                 yield f"no row of {table.path} has '{value}' in '{name}'. {suggest(value, present)}"
         if condition.negated:
             yield from absent_values(table, {name: condition.negated})
@@ -33,17 +35,26 @@ def _meets(table: Table, name: str, condition: Condition) -> "pd.Series[bool]":
     texts = table.column(name)
     chosen = pd.Series(True, index=texts.index)
     if condition.among:
-        chosen &= texts.map(values.fold).isin([values.fold(value) for value in condition.among])
+        listed = set(map(values.fold, condition.among))
+        chosen &= each(texts, values.fold).isin(
+            listed | values.MISSING if "missing" in listed else listed
+        )
     if condition.missing is not None:
         chosen &= columns.is_missing(texts) == condition.missing
     if condition.negated:
         chosen &= ~_meets(table, name, condition.negated)
+    low = -math.inf
     if condition.low is not None:
-        column, bound = _comparable(table, name, condition.low)
-        chosen &= column >= bound
+        column, low = _comparable(table, name, condition.low)
+        chosen &= column >= low
     if condition.high is not None:
-        column, bound = _comparable(table, name, condition.high)
-        chosen &= column <= bound
+        column, high = _comparable(table, name, condition.high)
+        chosen &= column <= high
+        if high < low:
+            raise StudyError(
+                f"The filter on '{name}' runs from {condition.low} down to {condition.high}, so "
+                "nothing can pass. Swap the limits, or use `not:` for what lies outside them."
+            )
     return chosen
 
 
@@ -61,6 +72,6 @@ def _comparable(table: Table, name: str, limit: str) -> "tuple[pd.Series[float],
     for label, text in columns.unreadable(table, name, column).items():
         raise StudyError(
             f"{table.place(label)}: '{text}' in '{name}' is not a {kind}, so it cannot be compared "
-            f"with {limit}. Correct the cell or the filter."
+            f"with {limit}. Write it as a {kind}, or correct the filter."
         )
     return column, bound

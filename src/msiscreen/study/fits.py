@@ -40,10 +40,10 @@ def cached_fit(key: str, fit: Callable[[], StoredFit], out: Path) -> None:
 def load_fit(path: Path, parts: bool = True) -> StoredFit:
     try:
         with zipfile.ZipFile(path) as archive:
-            facts = json.loads(archive.read("fit.json"))
+            facts = dict(json.loads(archive.read("fit.json")))
             names = [name for name in archive.namelist() if parts and name != "fit.json"]
             content = {name: archive.read(name) for name in names}
-    except (zipfile.BadZipFile, KeyError, ValueError):
+    except (zipfile.BadZipFile, KeyError, ValueError, TypeError):
         raise StudyError(f"{path} is damaged, or is no stored fit. Fit or copy it again.") from None
     if facts.pop("format", None) != FORMAT:
         raise StudyError(f"{path} was written by another version of msiscreen. Fit it again.")

@@ -30,7 +30,8 @@ def require_both_classes(labels: "pd.Series[int]", who: str) -> None:
     if min(positives, negatives) < FEWEST_OF_A_CLASS:
         raise StudyError(
             f"{who} would learn from {positives} positive and {negatives} negative patients in one "
-            f"fold, and needs {FEWEST_OF_A_CLASS} of each. Add patients with these data, or remove it."
+            f"fold, and needs {FEWEST_OF_A_CLASS} of each. Add patients with these data, or "
+            "remove it."
         )
 
 

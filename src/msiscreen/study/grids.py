@@ -5,21 +5,29 @@ import io
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetVisibleEnum,
+)
 
 from msiscreen.study.errors import StudyError, suggest
 from msiscreen.study.text import MOST_BYTES, decoded, read_bytes
 from msiscreen.study.values import fold
 
+HEADER_WITHIN = 50
 # Zip (xlsx, xlsb, ods) and OLE (xls). Hospital systems also name plain text `.xls`.
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 @dataclass(frozen=True)
 class Grid:
-    """`rows(True)` also refuses broken quotes, which only the right separator can show."""
+    """`rows(False)` is a glance at where the header may be. `rows(True)` gives all, checked."""
 
     rows: Callable[[bool], Iterator[list[str]]]
     separator: str = ""
@@ -35,7 +43,7 @@ def read_grids(path: Path, sheet: str | None) -> list[Grid]:
     try:
         with CalamineWorkbook.from_filelike(io.BytesIO(content)) as workbook:
             return [
-                Grid(partial(_cells, workbook.get_sheet_by_name(name)), sheet=name)
+                Grid(partial(_cells, _load(workbook, name)), sheet=name)
                 for name in _sheet_names(path, workbook, sheet)
             ]
     except CalamineError as error:
@@ -47,8 +55,9 @@ def read_grids(path: Path, sheet: str | None) -> list[Grid]:
 def _records(path: Path, lines: list[str], separator: str, checked: bool) -> Iterator[list[str]]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     start = 0
-    for number, row in enumerate(reader, 1):
+    for number, row in enumerate(islice(reader, None if checked else HEADER_WITHIN), 1):
         spanned = lines[start : reader.line_num]
+        # Under a wrong separator, good quotes look broken.
         if checked and len(spanned) > 1 and _swallows_rows(row, spanned, separator):
             raise StudyError(
                 f'{path}, row {number}: a quote (") is not closed, so the next rows run into '
@@ -80,8 +89,15 @@ def _sheet_names(path: Path, workbook: CalamineWorkbook, sheet: str | None) -> l
     return names
 
 
+def _load(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return workbook.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # in OpenDocument files
+        return workbook.get_sheet_by_name(name, load_merged_cells=False)
+
+
 def _cells(sheet: CalamineSheet, checked: bool) -> Iterator[list[str]]:
-    rows = sheet.to_python(skip_empty_area=False)
+    rows = sheet.to_python(skip_empty_area=False, nrows=None if checked else HEADER_WITHIN)
     # A cell merged downwards shows its value beside every row, but stores it in the first.
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
         for row in rows[top + 1 : bottom + 1]:

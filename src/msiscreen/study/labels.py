@@ -5,7 +5,7 @@ import pandas as pd
 
 from msiscreen.study.config.study import Target
 from msiscreen.study.errors import StudyError, some
-from msiscreen.study.spreadsheet import Table
+from msiscreen.study.spreadsheet import Table, each
 from msiscreen.study.values import MISSING, fold
 
 
@@ -18,15 +18,16 @@ def read_labels(table: Table, name: str, target: Target, included: pd.Index) -> 
     results, mistakes = [], []
     for column in target.columns:
         texts = table.column(column)
-        keys = texts.map(fold)
-        strange = texts[~keys.isin(meaning) & texts.index.isin(included)]
+        keys = each(texts, fold)
+        strange = texts[~keys.isin(list(meaning)) & texts.index.isin(included)]
+        counts = keys[strange.index].value_counts()
         mistakes += [
-            f"{table.place(cells.index[0])}: '{cells.iloc[0]}' in '{column}' is neither positive "
+            f"{table.place(patient)}: '{text}' in '{column}' is neither positive "
             f"({some(target.positive)}) nor negative ({some(target.negative)})"
-            + (f", as in {len(cells) - 1} more rows" if len(cells) > 1 else "")
+            + (f", as in {more} more rows" if (more := counts[fold(text)] - 1) else "")
             + f". Correct it, or list it under targets.{name} as positive, negative or unknown."
-            for _, cells in strange.groupby(keys[strange.index], sort=False)
-        ][:5]
+            for patient, text in strange[~keys[strange.index].duplicated()].head(5).items()
+        ]
         results.append(keys.map(meaning).astype("float64"))
     if mistakes:
         raise StudyError(*mistakes)

@@ -1,5 +1,6 @@
 """Writes and reads the study's own files: whole or not at all, and with text kept as text."""
 
+import csv
 import os
 import re
 import secrets
@@ -7,6 +8,7 @@ import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Literal
 
 import pandas as pd
 
@@ -46,16 +48,23 @@ def link(source: Path, target: Path) -> None:
 def write_csv(table: pd.DataFrame, path: Path, digits: int | None = 9) -> None:
     """By default to nine digits, which hides the last bits that depend on a matrix's size."""
     safe = table.rename(columns=lambda name: escaped(str(name)))
-    for name in safe.select_dtypes(exclude=["number", "bool"]):
-        safe[name] = safe[name].map(lambda cell: escaped(cell) if isinstance(cell, str) else cell)
+    texts = list(safe.columns)
+    for at, kind in enumerate(safe.dtypes):
+        if not pd.api.types.is_numeric_dtype(kind):
+            cells = [escaped(cell) if isinstance(cell, str) else cell for cell in safe.iloc[:, at]]
+            safe.isetitem(at, pd.Series(cells, index=safe.index).array)
+            texts += [cell for cell in cells if isinstance(cell, str)]
+    # Python's writer leaves a lone carriage return unquoted, where it would end the row.
+    quoting: Literal[0, 1] = csv.QUOTE_ALL if "\r" in "".join(texts) else csv.QUOTE_MINIMAL
     style = f"%.{digits}g" if digits else lambda value: repr(float(value)).removesuffix(".0")
     with replacing(path) as partial:
-        safe.to_csv(partial, index=False, float_format=style, lineterminator="\n")
+        safe.to_csv(partial, index=False, float_format=style, lineterminator="\n", quoting=quoting)
 
 
 def read_csv(path: Path, numbers: Mapping[str, str] | None = None) -> pd.DataFrame:
     """A table that `write_csv` wrote: text, apart from the columns given a type in `numbers`."""
-    table = pd.read_csv(path, dtype=object, na_filter=False).rename(columns=unescaped)
+    table = pd.read_csv(path, dtype=object, na_filter=False, skip_blank_lines=False)
+    table = table.rename(columns=unescaped)
     for name in table:
         if kind := (numbers or {}).get(str(name)):
             values = [float(cell) if cell else None for cell in table[name]]

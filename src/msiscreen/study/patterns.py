@@ -4,14 +4,20 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache, lru_cache
 from pathlib import Path, PurePosixPath
 
 from msiscreen.study.errors import StudyError
+from msiscreen.study.text import at_home
 from msiscreen.study.values import fold
 
 _TOKEN = re.compile(r"(\{patient\}|\*\*/|\*+|\?)")
 _WILDCARDS = {"**/": "(?:[^/]*/)*", "?": "[^/]"}
 _LETTER = r"[^\W_]"
+_CLUTTER = frozenset(
+    {"thumbs.db", "desktop.ini", "__macosx", "@eadir", "lost+found", "$recycle.bin"}
+    | {"system volume information"}
+)
 
 
 @dataclass(frozen=True)
@@ -22,31 +28,31 @@ class Matches:
 
 def is_clutter(name: str) -> bool:
     """What operating systems leave in folders."""
-    return name.startswith((".", "~$")) or name.casefold() in (
-        "thumbs.db",
-        "desktop.ini",
-        "__macosx",
-    )
+    return name.startswith((".", "~$")) or name.casefold() in _CLUTTER
 
 
 def match_pattern(pattern: str, patients: Iterable[str], folders: bool = False) -> Matches:
     """Each patient's files (or folders, if `folders`), and the files that are no one's."""
-    pattern = str(PurePosixPath(Path(pattern.replace("\\", "/")).expanduser()))
+    pattern = at_home(pattern.replace("\\", "/")).as_posix()
     pattern += "/*" if pattern.endswith("**") else ""
-    ids = {fold(patient): patient for patient in patients}
+    parts = PurePosixPath(pattern).parts
+    ids = {_key(patient): patient for patient in patients}
     lengths = {len(key) for key in ids}
     whole = re.compile(r"(?P<id>[^\0]*)\0" + _regex(pattern, "(?P=id)"), re.DOTALL)
-    start = len(PurePosixPath(pattern[: _TOKEN.search(pattern).start()] + "x").parts) - 1  # type: ignore[union-attr]
-    inside: dict[str, set[str]] = {}
+    key_of = cache(_key)
+
+    # Looking up a name's pieces, and not trying every ID, keeps the time linear.
+    @lru_cache(maxsize=1024)
+    def ids_inside(name: str) -> set[str]:
+        return ids.keys() & (name[at : at + n] for n in lengths for at in range(len(name) - n + 1))
+
+    span = _holding_the_id(pattern.split("/"))
+    steps = [(part, re.compile(_regex(part, ".+"), re.DOTALL)) for part in parts]
     found = Matches({}, [])
-    for path in sorted(set(_walk("", list(PurePosixPath(pattern).parts), folders))):
-        folded = "/".join(map(_key, path.split("/")))
-        parts = PurePosixPath(folded).parts[start:]
-        for part in parts:
-            if part not in inside:
-                pieces = (part[at : at + n] for n in lengths for at in range(len(part) - n + 1))
-                inside[part] = ids.keys() & pieces
-        candidates = set().union(*(inside[part] for part in parts))
+    for path in sorted(set(_walk("", steps, folders))):
+        names = [key_of(name) for name in path.split("/")]
+        folded = "/".join(names)
+        candidates = {key for name in names[span] for key in ids_inside(name)}
         owners = sorted(ids[key] for key in candidates if whole.fullmatch(f"{key}\0{folded}"))
         if len(owners) > 1:
             raise StudyError(
@@ -55,6 +61,15 @@ def match_pattern(pattern: str, patients: Iterable[str], folders: bool = False) 
             )
         (found.files.setdefault(owners[0], []) if owners else found.unmatched).append(path)
     return found
+
+
+def _holding_the_id(parts: list[str]) -> slice:
+    """The names along a path among which `{patient}` stands."""
+    at = next(at for at, part in enumerate(parts) if "{patient}" in part)
+    after = len(parts) - at - 1
+    if "**" not in parts[:at]:
+        return slice(at, at + 1)
+    return slice(parts.index("**") if "**" in parts[at:] else -after - 1, -after or None)
 
 
 def _key(text: str) -> str:
@@ -67,9 +82,9 @@ def _regex(pattern: str, patient: str) -> str:
     pieces = []
     for before, token, after in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False):
         if token == "{patient}":
-            # Beside a star, the ID must not run on into more letters or digits.
-            left = f"(?<!{_LETTER})" if before.endswith("*") else ""
-            right = f"(?!{_LETTER})" if after.startswith("*") else ""
+            # Beside a wildcard, the ID must not run on into more letters or digits.
+            left = f"(?<!{_LETTER})" if before.endswith(("*", "?")) else ""
+            right = f"(?!{_LETTER})" if after.startswith(("*", "?")) else ""
             pieces.append(left + patient + right)
         elif _TOKEN.fullmatch(token):
             pieces.append(_WILDCARDS.get(token, "[^/]*"))
@@ -78,31 +93,41 @@ def _regex(pattern: str, patient: str) -> str:
     return "".join(pieces)
 
 
-def _walk(base: str, parts: list[str], folders: bool) -> Iterator[str]:
+def _walk(base: str, steps: list[tuple[str, re.Pattern[str]]], folders: bool) -> Iterator[str]:
     """Every path that the pattern could match. Brackets and braces are plain characters."""
-    if not parts:
-        if Path(base).is_file() or folders:
+    if not steps:
+        if folders or Path(base).is_file():
             yield base
         return
-    part, rest = parts[0], parts[1:]
-    exact = str(PurePosixPath(base, part))
-    if not _TOKEN.search(part) and Path(exact).exists():
-        yield from _walk(exact, rest, folders)
-        return
-    if not Path(base or ".").is_dir():
-        return
-    with os.scandir(base or ".") as listing:
-        entries = [entry for entry in listing if not is_clutter(entry.name)]
+    (part, name), rest = steps[0], steps[1:]
     prefix = base if base.endswith("/") or not base else base + "/"
+    try:
+        if not _TOKEN.search(part) and Path(prefix + part).exists():
+            yield from _walk(prefix + part, rest, folders)
+            return
+        with os.scandir(base or ".") as listing:
+            entries = [entry for entry in listing if not is_clutter(entry.name)]
+    except NotADirectoryError:
+        return
+    except PermissionError:
+        raise StudyError(f"{base}: reading it is not allowed. Change its permissions.") from None
     if part == "**":
         yield from _walk(base, rest, folders)
-        for entry in entries:
-            if entry.is_dir(follow_symlinks=False):
-                yield from _walk(prefix + entry.name, parts, folders)
-        return
-    name = re.compile(_regex(part, ".+"), re.DOTALL)
     for entry in entries:
-        if name.fullmatch(_key(entry.name)):
-            if not rest and entry.is_symlink() and not Path(entry.path).exists():
-                raise StudyError(f"{entry.path} links to nothing. Mount its disk, or remove it.")
-            yield from _walk(prefix + entry.name, rest, folders)
+        if not name.fullmatch(_key(entry.name)):
+            continue
+        path = prefix + entry.name
+        if entry.is_symlink() and not Path(path).exists():
+            raise StudyError(f"{path} links to nothing. Mount its disk, or remove it.")
+        if part == "**":
+            if entry.is_dir() and not (entry.is_symlink() and _loops(Path(path))):
+                yield from _walk(path, steps, folders)
+        elif rest:
+            yield from _walk(path, rest, folders)
+        elif folders or entry.is_file():
+            yield path
+
+
+def _loops(link: Path) -> bool:
+    target = link.resolve()
+    return any(parent.resolve().is_relative_to(target) for parent in link.parents)

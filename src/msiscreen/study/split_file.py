@@ -37,16 +37,21 @@ class SplitFile:
         """The file's cells, with the folds that it lacked and a row for each new patient."""
         id_header, split_header, fold_header = self.headers
         new = sorted(added.keys() - self.places.keys())
-        cells = self.cells.reindex([*self.cells.index, *new], fill_value="")
-        for header in self.headers:
-            if header and header not in cells:
-                cells[header] = pd.Series("", index=cells.index, dtype=object)
-        cells.loc[new, id_header] = new
-        cells.loc[list(added), fold_header] = [number for _, number in added.values()]
-        if split_header:
-            cells.loc[new, split_header] = [added[patient][0] for patient in new]
-        elif tests := [patient for patient in new if added[patient][0] == "test"]:
-            cells.loc[tests, fold_header] = "test"
+        rows = {id_header: new} | (
+            {split_header: [added[id_][0] for id_ in new]} if split_header else {}
+        )
+        cells = self.cells.set_axis(range(self.cells.shape[1]), axis=1)
+        # By position, since a user's other columns may share a name.
+        names = [*self.cells, *(name for name in [*rows, fold_header] if name not in self.cells)]
+        cells = pd.concat(
+            [cells, pd.DataFrame({names.index(name): rows[name] for name in rows}, new)]
+        )
+        cells = cells.reindex(columns=range(len(names))).astype(object).fillna("")
+        cells = cells.set_axis(names, axis=1)
+        changed = cells.index.isin(list(added))
+        cells.loc[changed, fold_header] = [
+            added[id_][1] or ("" if split_header else "test") for id_ in cells.index[changed]
+        ]
         return cells
 
 
@@ -75,7 +80,9 @@ def read_split_file(path: Path, patients: pd.Index) -> SplitFile:
                 "Write `cv` with a whole number or no fold, or `test`."
             )
         places[own.get(id_, id_)] = place
-    cells = typed.cells.loc[table.rows.tolist()].set_axis(list(places))
+    # A file with a row for each slide names a patient more than once.
+    spelling = {fold(patient): patient for patient in places}
+    cells = typed.cells.set_axis([spelling.get(fold(id_), "") for id_ in typed.column(id_header)])
     return SplitFile(places, cells, (id_header, split_header, fold_header or "fold"))
 
 

@@ -1,5 +1,6 @@
-"""Turns a user's text file into text."""
+"""Opens a user's file, and turns its bytes into text."""
 
+import math
 from pathlib import Path
 
 import charset_normalizer
@@ -7,11 +8,37 @@ import charset_normalizer
 from msiscreen.study.errors import StudyError
 
 # What Excel and Notepad save. Left open, the guess often takes Western text for Central European.
-ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252", "gb18030"]
+ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030"]
+MOST_BYTES = 500_000_000
+
+
+def at_home(path: str) -> Path:
+    """The path with `~/` spelt out. Any other tilde is part of a name."""
+    return Path(path).expanduser() if path.startswith("~/") else Path(path)
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        if not path.is_file():
+            raise StudyError(f"{path}: no such file. Relative paths start at the study's folder.")
+        if path.stat().st_size > MOST_BYTES:
+            raise StudyError(f"{path}: over {MOST_BYTES // 10**6} MB. Remove unused data from it.")
+        return path.read_bytes()
+    except PermissionError:
+        raise StudyError(f"{path}: reading it is not allowed. Change its permissions.") from None
+
+
+def decoded(content: bytes, path: Path) -> str:
+    matches = charset_normalizer.from_bytes(
+        content, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    # Valid Unicode is no accident, however odd its words look to the library.
+    text = str(min(matches, key=lambda match: not match.encoding.startswith("utf"), default=""))
+    # Binary files, unlike text in any encoding, hold the first control characters.
+    if not matches or any(chr(code) in text[:4096] for code in range(1, 7)):
+        raise StudyError(f"{path}: this is not readable text. Save it as UTF-8 text.")
+    return text
 
 
 def read_text(path: Path) -> str:
-    match = charset_normalizer.from_path(path, cp_isolation=ENCODINGS, threshold=1).best()
-    if match is None:
-        raise StudyError(f"{path}: this is not readable text. Save it as UTF-8.")
-    return str(match)
+    return decoded(read_bytes(path), path)

@@ -1,37 +1,45 @@
 """What the text of one cell means: a name, no value, a number or a date."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterable
 from datetime import date
+from functools import lru_cache
 
 from dateutil import parser as dates
 
 MISSING = frozenset(
-    {"", "na", "n/a", "n.a.", "nan", "null", "<na>", "#n/a", "?", "??", "unknown", "missing"}
+    {"", "na", "n/a", "n.a", "nan", "null", "<na>", "?", "??", "unknown", "missing"}
     | {"not available", "[not available]", "[not applicable]", "[not evaluated]", "[unknown]"}
+    | {"#n/a", "#nv", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 )
 # A dash can be a real category, such as a stain's result, but never a number or a date.
-NO_QUANTITY = MISSING | {"-", "--", "–", "—", ".", "none", "nd", "not done", "#div/0!", "#value!"}
+NO_QUANTITY = MISSING | {"-", "--", "---", ".", "nd", "n.d", "not done"}
 
+# Byte-order marks, zero-width spaces, direction marks, soft hyphens and NULs.
+_INVISIBLE = re.compile("[\0\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
+_DASHES = re.compile("[\u2010-\u2015\u2212]")
 _WHOLE = re.compile(r"(-?\d+)[.,]0+")
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,2})?")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?")
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = {
-    ".": re.compile(r"[+-]?[1-9]\d{0,2}([, ']\d{3})+(\.\d*)?"),
-    ",": re.compile(r"[+-]?[1-9]\d{0,2}([. ']\d{3})+(,\d*)?"),
+    ".": re.compile(r"[+-]?[1-9]\d{0,2}([, '\u2019]\d{3})+(\.\d*)?"),
+    ",": re.compile(r"[+-]?[1-9]\d{0,2}([. '\u2019]\d{3})+(,\d*)?"),
 }
 _DATE = re.compile(
-    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?"
-    r"|\d\d?[-. ]+[a-z]{3,9}[-., ]+\d\d(\d\d)?|[a-z]{3,9}\.? \d\d?,? \d{4})([ t]\d\d?:\d\d.*)?"
+    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?"
+    r"|\d\d?(?:st|nd|rd|th)?[-. ]*[a-z]{3,9}[-., ]*\d\d(?:\d\d)?"
+    r"|[a-z]{3,9}\.? \d\d?(?:st|nd|rd|th)?,? \d{4}"
+    r"|(?:19|20)\d\d[01]\d[0-3]\d)(?:(?:,? |t)\d\d?:\d\d.*)?"
 )
 _DAY_AND_MONTH = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.]")
 
 
 def tidy(text: str) -> str:
-    """Without stray spaces, and with accents in one form."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFC", text).replace("\ufeff", "").replace("\u200b", "")
+    """Without stray spaces and invisible characters, and with accents in one form."""
+    if not text.isascii() or "\0" in text:
+        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
     return " ".join(text.split())
 
 
@@ -40,15 +48,21 @@ def whole(text: str) -> str:
     return text[:-2] if text.endswith((".0", ",0")) and _WHOLE.fullmatch(text) else text
 
 
+def _plain(text: str) -> str:
+    if not text.isascii():
+        text = _DASHES.sub("-", unicodedata.normalize("NFKC", text))
+    return tidy(text).casefold()
+
+
 def fold(text: str) -> str:
     """The form in which two spellings of one ID, label or category are equal."""
-    text = tidy(text).casefold()
-    return whole(text if text.isascii() else re.sub("[‐-―−]", "-", text))
+    text = _plain(text)
+    return text[:-1] if text.endswith(".") and text[-2:-1].isalpha() else whole(text)
 
 
 def _digits(text: str) -> str:
     # A laboratory result at a limit, such as <0.5, is read as that limit.
-    return text.casefold().replace("−", "-").lstrip("<>≤≥= ").removesuffix("%").strip()
+    return _plain(text).lstrip("<>≤≥= ").removesuffix("%").strip()
 
 
 def number(text: str, decimal: str) -> float | None:
@@ -59,7 +73,7 @@ def number(text: str, decimal: str) -> float | None:
     elif decimal == "," and "." in digits:
         return None
     digits = digits.replace(decimal, ".")
-    return float(digits) if _NUMBER.fullmatch(digits) else None
+    return float(digits) if _NUMBER.fullmatch(digits) and math.isfinite(float(digits)) else None
 
 
 def could_be_either(text: str) -> bool:
@@ -79,7 +93,7 @@ def decimal_marks(texts: Iterable[str]) -> set[str]:
 
 
 def looks_like_date(text: str) -> bool:
-    return bool(_DATE.fullmatch(text.casefold()))
+    return bool(_DATE.fullmatch(fold(text)))
 
 
 def day_orders(texts: Iterable[str]) -> set[bool]:
@@ -89,10 +103,18 @@ def day_orders(texts: Iterable[str]) -> set[bool]:
 
 
 def day(text: str, day_first: bool) -> date | None:
-    if not looks_like_date(text):
-        return None
+    match = _DATE.fullmatch(fold(text))
+    return _parsed_day(match[1], day_first) if match else None
+
+
+@lru_cache(maxsize=1 << 16)
+def _parsed_day(text: str, day_first: bool) -> date | None:
     try:
-        day_first = day_first and bool(_DAY_AND_MONTH.match(text))
-        return dates.parse(text, dayfirst=day_first, ignoretz=True).date()
+        found: date = dates.parse(
+            text, dayfirst=day_first and bool(_DAY_AND_MONTH.match(text))
+        ).date()
+        # A birth in '55 is not in 2055.
+        is_early = not re.search(r"\d{4}", text) and found.year > date.today().year
+        return found.replace(year=found.year - 100) if is_early else found
     except (ValueError, OverflowError):
         return None

@@ -15,12 +15,22 @@ from msiscreen.study.errors import StudyError
 from msiscreen.study.text import read_text
 
 DEFAULT_CONFIG = Path("config/config.yaml")
+_ADVICE = (
+    "Check this line and the one above: indent with spaces, close each bracket, and put text "
+    "with {patient}, backslashes or a colon in single quotes."
+)
+_TYPES = {
+    "dictionary": "keys and values, as in {key: value}",
+    "list": "a list, with a dash before each entry",
+    "string": "text",
+    "integer": "a whole number",
+    "number": "a number, as in 0.2",
+    "boolean": "true or false",
+}
 
 
 class _TextLoader(yaml.SafeLoader):
     """Keeps `yes` and `007` as typed, since a spreadsheet holds text, and refuses repeated keys."""
-
-    yaml_implicit_resolvers: dict[Any, Any] = {}  # noqa: RUF012
 
     def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
         node = super().compose_mapping_node(anchor)
@@ -28,11 +38,12 @@ class _TextLoader(yaml.SafeLoader):
         for key, _ in node.value:
             if key.value in seen:
                 problem = f"the key '{key.value}' is given twice"
-                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+                raise yaml.MarkedYAMLError(None, None, problem, key.start_mark, "Keep one.")
             seen.append(key.value)
         return node
 
 
+_TextLoader.yaml_implicit_resolvers = {}
 _TextLoader.add_implicit_resolver("tag:yaml.org,2002:null", re.compile("^(~|null|)$"), [*"~n", ""])
 _TextLoader.add_implicit_resolver("tag:yaml.org,2002:merge", re.compile("^<<$"), ["<"])
 
@@ -42,13 +53,14 @@ def read_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Confi
     if not path.is_file():
         raise StudyError(f"{path}: no such file. Start a study with `msiscreen init DIR`.")
     try:
-        data = yaml.load(read_text(path), _TextLoader)
-    except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        raise StudyError(
-            f"{path}, line {mark.line + 1 if mark else 1}: {getattr(error, 'problem', error)}. "
-            "Indent with spaces, and put paths with {patient} or backslashes in single quotes."
-        ) from None
+        # Text copied from a web page has no-break spaces, which YAML does not count as spaces.
+        data = yaml.load(read_text(path).replace("\u00a0", " "), _TextLoader)
+    except yaml.reader.ReaderError:
+        raise StudyError(f"{path}: it holds control characters. Save it as plain text.") from None
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark
+        line = mark.line + 1 if mark else 1
+        raise StudyError(f"{path}, line {line}: {error.problem}. {error.note or _ADVICE}") from None
     if not isinstance(data, dict):
         raise StudyError(f"{path}: this is no config. Start one with `msiscreen init DIR`.")
     return parse_config({**data, **(overrides or {})}, str(path))
@@ -74,11 +86,11 @@ def _in_words(error: ErrorDetails) -> str:
     message = error["msg"].removeprefix("Value error, ")
     if message == "Field required":
         message = "this key is missing. Add it."
+    elif "should have at least 1 " in message:
+        message = "this is empty. Fill it in."
     elif message.startswith("Input should be"):
-        wanted = re.sub(r"a valid (dictionary|string).*", r"\1", message.split(" be ", 1)[1])
-        wanted = {"dictionary": "keys and values, as in {key: value}", "string": "text"}.get(
-            wanted, wanted.split(", unable")[0]
-        )
+        wanted = re.sub(r"^a valid (\w+).*", r"\1", message.split(" be ", 1)[1])
+        wanted = _TYPES.get(wanted, wanted)
         given = error["input"]
         message = f"must be {wanted}" + (f", not '{given}'." if isinstance(given, str) else ".")
     return f"{place}: {message}"

@@ -10,7 +10,7 @@ from msiscreen.study.config.section import Section, Several
 def _spelt_out(condition: Any) -> Any:
     if isinstance(condition, dict | Condition):
         return condition
-    if isinstance(condition, str) and condition.casefold() == "missing":
+    if isinstance(condition, str) and condition.strip().casefold() == "missing":
         return {"missing": True}
     return {"in": condition}
 

@@ -1,0 +1,38 @@
+import random
+from pathlib import Path
+
+import pytest
+
+from msiscreen.study import text
+from msiscreen.study.text import at_home, read_text
+
+WESTERN = "patient,site\nP1,Zürich\nP2,São João\nP3,côlon droit\n"
+CHINESE = "患者,部位\nP1,左半结肠\nP2,右半结肠\nP3,直肠\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "encoding"),
+    [
+        *((WESTERN, encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp1252")),
+        (CHINESE, "gbk"),
+        (CHINESE, "utf-8"),
+        ("patient,name\nP1,Baë Törä-Gaçnéré\n" + "P2,x\n" * 40, "utf-8"),
+    ],
+)
+def test_what_excel_saves_is_read_as_it_was_typed(write, content, encoding):
+    assert read_text(write("t.csv", content.encode(encoding))) == content
+
+
+def test_a_binary_file_is_refused(write, refusal):
+    for content in (random.Random(0).randbytes(3000), b"II*\0\x08\0\0\0\x01\x03"):
+        assert "t.csv: this is not readable text" in refusal(read_text, write("t.csv", content))
+
+
+def test_a_file_past_the_limit_is_refused(write, refusal, monkeypatch):
+    monkeypatch.setattr(text, "MOST_BYTES", 10)
+    assert "t.csv: over" in refusal(read_text, write("t.csv", WESTERN))
+
+
+def test_only_a_tilde_with_a_slash_means_home():
+    assert at_home("~/t.csv") == Path.home() / "t.csv"
+    assert at_home("~$t.xlsx") == Path("~$t.xlsx")
