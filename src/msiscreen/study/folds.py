@@ -15,13 +15,18 @@ PREDICTION_COLUMNS = ["patient", "model", "split", "fold", "label", "probability
 FEWEST_OF_A_CLASS = 4
 
 
+def _among(patients: pd.DataFrame, having: pd.Index) -> NDArray[np.bool_]:
+    # On Arrow's strings, `isin` is many times slower.
+    return patients.index.astype(object).isin(having.astype(object))
+
+
 def fit_names(patients: pd.DataFrame) -> list[str]:
     return [*sorted(set(patients["fold"]) - {""}, key=int), FINAL]
 
 
 def training_labels(patients: pd.DataFrame, fit: str, having: pd.Index) -> "pd.Series[int]":
     """The labels that a fit may see: of the `cv` patients outside its fold who have data."""
-    chosen = (patients["split"] == "cv") & (patients["fold"] != fit) & patients.index.isin(having)
+    chosen = (patients["split"] == "cv") & (patients["fold"] != fit) & _among(patients, having)
     return patients.loc[chosen, "label"].astype(np.int64)
 
 
@@ -38,7 +43,7 @@ def require_both_classes(labels: "pd.Series[int]", who: str) -> None:
 def scored_by(patients: pd.DataFrame, fit: str, having: pd.Index) -> pd.Index:
     """A fold's fit scores that fold. The final fit scores everyone outside cross-validation."""
     chosen = patients["fold"] == ("" if fit == FINAL else fit)
-    return patients.index[chosen & patients.index.isin(having)]
+    return patients.index[chosen & _among(patients, having)]
 
 
 def predict_all(
@@ -52,7 +57,7 @@ def predict_all(
     for fit in fit_names(patients):
         if len(chosen := scored_by(patients, fit, having)):
             probabilities[chosen] = score(fit, chosen)
-    table = patients.assign(model=model, probability=probabilities)[patients.index.isin(having)]
+    table = patients.assign(model=model, probability=probabilities)[_among(patients, having)]
     if table["probability"].isna().any():
         raise ArithmeticError(f"{model} gave no probability for a patient that it has data for")
     return table.reset_index()[PREDICTION_COLUMNS]

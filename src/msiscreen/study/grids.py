@@ -10,7 +10,6 @@ from pathlib import Path
 
 from python_calamine import (
     CalamineError,
-    CalamineSheet,
     CalamineWorkbook,
     MergedCellsNotSupported,
     SheetVisibleEnum,
@@ -42,10 +41,7 @@ def read_grids(path: Path, sheet: str | None) -> list[Grid]:
         return [Grid(partial(_records, path, lines, mark), mark) for mark in ",;\t|"]
     try:
         with CalamineWorkbook.from_filelike(io.BytesIO(content)) as workbook:
-            return [
-                Grid(partial(_cells, _load(workbook, name)), sheet=name)
-                for name in _sheet_names(path, workbook, sheet)
-            ]
+            return [_load(workbook, name) for name in _sheet_names(path, workbook, sheet)]
     except CalamineError as error:
         raise StudyError(
             f"{path}: cannot be read ({error}). Save it again as CSV or xlsx, with no password."
@@ -89,20 +85,22 @@ def _sheet_names(path: Path, workbook: CalamineWorkbook, sheet: str | None) -> l
     return names
 
 
-def _load(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
+def _load(workbook: CalamineWorkbook, name: str) -> Grid:
     try:
-        return workbook.get_sheet_by_name(name, load_merged_cells=True)
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges or []
     except MergedCellsNotSupported:  # in OpenDocument files
-        return workbook.get_sheet_by_name(name, load_merged_cells=False)
+        sheet, merged = workbook.get_sheet_by_name(name, load_merged_cells=False), []
 
+    def cells(checked: bool) -> Iterator[list[str]]:
+        rows = sheet.to_python(skip_empty_area=False, nrows=None if checked else HEADER_WITHIN)
+        # A cell merged downwards shows its value beside every row, but stores it in the first.
+        for (top, left), (bottom, _) in merged:
+            for row in rows[top + 1 : bottom + 1]:
+                row[left : left + 1] = rows[top][left : left + 1]
+        return ([_as_text(cell) for cell in row] for row in rows)
 
-def _cells(sheet: CalamineSheet, checked: bool) -> Iterator[list[str]]:
-    rows = sheet.to_python(skip_empty_area=False, nrows=None if checked else HEADER_WITHIN)
-    # A cell merged downwards shows its value beside every row, but stores it in the first.
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
-        for row in rows[top + 1 : bottom + 1]:
-            row[left : left + 1] = rows[top][left : left + 1]
-    return ([_as_text(cell) for cell in row] for row in rows)
+    return Grid(cells, sheet=name)
 
 
 def _as_text(cell: object) -> str:
