@@ -90,6 +90,10 @@ def test_the_label_id_and_site_are_never_features(refusal, column):
     assert "Remove it from `columns`" in refusal(lambda: cohort_of(columns=["age", column]))
 
 
+def test_one_column_under_two_spellings_is_not_used_twice(refusal):
+    assert "'Age' is listed twice" in refusal(lambda: cohort_of(columns=["age", "Age"]))
+
+
 def test_an_external_table_joins_in_the_studys_spelling(write):
     write("other.csv", "MSI;Patient;age;stage;treated;year\nMSS;Q1;4,5;i;no;1\nMSS;Q2;5;I;no;2\n")
     cohort = cohort_of({"external": {"lyon": {"patients": "other.csv", "where": {"year": 1}}}})

@@ -33,6 +33,10 @@ def test_a_file_past_the_limit_is_refused(write, refusal, monkeypatch):
     assert "t.csv: over" in refusal(read_text, write("t.csv", WESTERN))
 
 
+def test_a_path_that_the_system_refuses_gives_a_message(refusal):
+    assert "Check the path" in refusal(read_text, Path("x" * 300))
+
+
 def test_only_a_tilde_with_a_slash_means_home():
     assert at_home("~/t.csv") == Path.home() / "t.csv"
     assert at_home("~$t.xlsx") == Path("~$t.xlsx")

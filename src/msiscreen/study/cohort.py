@@ -178,7 +178,7 @@ def _read_source(
         cohort.notes.extend(table.notes)
         tables = [table.only(table.rows.index.to_series().isin(list(own_ids)))]
         included = pd.Index([id_ for id_, own in own_ids.items() if own in included])
-    mistakes, found = Mistakes(), {}
+    mistakes, found, headers = Mistakes(), {}, set[str]()
     as_category = {header_key(column) for column in source.categories}
     for column in source.categories:
         if header_key(column) not in map(header_key, names):
@@ -190,6 +190,9 @@ def _read_source(
             mistakes.add(f"sources.{name}: '{column}' is {role}. Remove it from `columns`.")
             continue
         with mistakes.gather():
+            if (header := tables[0].header(column)) in headers:
+                raise StudyError(f"sources.{name}.columns: '{column}' is listed twice. Remove one.")
+            headers.add(header or column)
             found[column] = columns.feature(
                 tables, column, included, header_key(column) in as_category
             )

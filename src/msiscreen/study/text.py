@@ -24,8 +24,8 @@ def read_bytes(path: Path) -> bytes:
         if path.stat().st_size > MOST_BYTES:
             raise StudyError(f"{path}: over {MOST_BYTES // 10**6} MB. Remove unused data from it.")
         return path.read_bytes()
-    except PermissionError:
-        raise StudyError(f"{path}: reading it is not allowed. Change its permissions.") from None
+    except OSError as error:
+        raise StudyError(f"{path}: {error.strerror}. Check the path and its permissions.") from None
 
 
 def decoded(content: bytes, path: Path) -> str:

@@ -76,6 +76,7 @@ def test_a_config_as_users_save_it_reads_as_the_clean_one(write, content):
         ),
         ("  folds", "\tfolds", "line 7:"),
         ("t.csv", "t\x1b.csv", "control characters"),
+        ("folds: 3", "folds: !!int x", "Remove the tag"),
         (CONFIG, "", "this is no config"),
     ],
 )

@@ -61,6 +61,10 @@ def read_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Confi
         mark = error.problem_mark
         line = mark.line + 1 if mark else 1
         raise StudyError(f"{path}, line {line}: {error.problem}. {error.note or _ADVICE}") from None
+    except (ValueError, KeyError) as error:
+        raise StudyError(
+            f"{path}: a value does not suit its `!!` tag ({error}). Remove the tag."
+        ) from None
     if not isinstance(data, dict):
         raise StudyError(f"{path}: this is no config. Start one with `msiscreen init DIR`.")
     return parse_config({**data, **(overrides or {})}, str(path))
