@@ -15,22 +15,23 @@ MARGIN = 1e-4
 def fit_stack(
     members: pd.DataFrame, passed: pd.DataFrame, labels: "pd.Series[int]", spec: Ensemble, seed: int
 ) -> StoredFit:
-    prevalence = float(labels.mean())
-    rows = _rows(members.loc[labels.index, spec.of], passed, prevalence)
+    own = members.loc[labels.index, spec.of]
+    neutral = {name: float(labels[own[name].notna()].mean()) for name in spec.of}
+    rows = _rows(own, passed, neutral)
     fit = stored(fit_rows(rows, labels, spec, seed))
-    return fit.noting(members=spec.of, prevalence=prevalence)
+    return fit.noting(members=spec.of, neutral=neutral)
 
 
 def predict_stack(fit: StoredFit, members: pd.DataFrame, passed: pd.DataFrame) -> Floats:
-    rows = _rows(members[fit.facts["members"]], passed, fit.facts["prevalence"])
+    rows = _rows(members[fit.facts["members"]], passed, fit.facts["neutral"])
     return restored(fit).predict(rows)
 
 
-def _rows(members: pd.DataFrame, passed: pd.DataFrame, prevalence: float) -> pd.DataFrame:
-    """An absent member says what is known without it: the prevalence.
+def _rows(members: pd.DataFrame, passed: pd.DataFrame, neutral: dict[str, float]) -> pd.DataFrame:
+    """An absent member says what it would of an average patient: the prevalence among its own.
 
     No column marks the absence, since who had a scan is a habit of one hospital.
     """
     names = [f"logit({name})" for name in members]
-    logits = pd.DataFrame(logit(members.fillna(prevalence), MARGIN), members.index, names)
+    logits = pd.DataFrame(logit(members.fillna(neutral), MARGIN), members.index, names)
     return logits.join(passed)

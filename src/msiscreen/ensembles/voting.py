@@ -1,6 +1,6 @@
 """Soft, hard and weighted votes among the members that scored a patient."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 
 import numpy as np
@@ -12,7 +12,7 @@ from msiscreen.evaluation.thresholds import youden
 from msiscreen.study.config.models import Ensemble
 from msiscreen.study.fits import StoredFit
 
-FEWEST_OF_A_CLASS = 5
+FEWEST_OF_A_CLASS = 10
 
 
 def fit_vote(
@@ -21,7 +21,8 @@ def fit_vote(
     """`members` has one column of probabilities a member, NaN where it has no data.
 
     The mean of few members spreads wider than that of many, so each set of members that occurs, and
-    each of `teams` (members with the same sources), is mapped to a risk on its own.
+    each of `teams` (members with the same sources), is mapped to a risk on its own. All maps are at
+    the training prevalence, so that having had a scan is no evidence in itself.
     """
     risks, y = members.loc[labels.index, spec.of].to_numpy(), labels.to_numpy(np.int64)
     present = ~np.isnan(risks)
@@ -38,7 +39,7 @@ def fit_vote(
         have = present[:, chosen].all(axis=1)
         if chosen.any() and np.bincount(y[have], minlength=2).min() >= FEWEST_OF_A_CLASS:
             scores = _tally(votes[have][:, chosen], weights[chosen], on_logits)
-            maps[_pattern(chosen)] = fit_risk_map(scores, y[have])
+            maps[_pattern(chosen)] = fit_risk_map(scores, y[have], float(y.mean()))
     return StoredFit(
         {
             "members": spec.of,
@@ -58,13 +59,24 @@ def predict_vote(fit: StoredFit, members: pd.DataFrame) -> Floats:
     scores = _tally(votes, np.array(facts["weights"]), on_logits)
     patterns, which = np.unique(~np.isnan(risks), axis=0, return_inverse=True)
     for position, pattern in enumerate(patterns):
-        risk = RiskMap(**facts["risks"].get(_pattern(pattern), facts["risks"]["any"]))
+        risk = RiskMap(**facts["risks"][_nearest(pattern, facts["risks"])])
         scores[which.ravel() == position] = risk(scores[which.ravel() == position])
     return scores
 
 
 def _pattern(present: np.ndarray) -> str:
     return "".join("01"[int(flag)] for flag in present)
+
+
+def _nearest(present: np.ndarray, known: Iterable[str]) -> str:
+    """The largest set with a map among the members present. Fewer members err towards caution."""
+    within = [
+        pattern
+        for pattern in sorted(known)
+        if pattern != "any"
+        and all(has or flag == "0" for has, flag in zip(present, pattern, strict=True))
+    ]
+    return max(within, key=lambda pattern: pattern.count("1"), default="any")
 
 
 def _votes(risks: Floats, cutoffs: Sequence[float] | None, average: str) -> Floats:

@@ -13,7 +13,8 @@ FEWEST_OF_A_CLASS = 5
 def compare_on_shared(predictions: pd.DataFrame, candidates: Sequence[str]) -> pd.DataFrame:
     """`model, auroc, n, positives` on the `cv` patients that all candidates scored, best first.
 
-    If they share too few, the candidate with the fewest patients is left out until they do.
+    Until they share half of the patients, the candidate with the fewest is left out: a choice made
+    on the few who have every modality would be noise.
     """
     cv = predictions[predictions["split"] == "cv"]
     scores = cv.pivot(index="patient", columns="model", values="probability")[list(candidates)]
@@ -21,7 +22,8 @@ def compare_on_shared(predictions: pd.DataFrame, candidates: Sequence[str]) -> p
     while True:
         shared = scores.dropna()
         truth = labels[shared.index].to_numpy()
-        if scores.shape[1] == 1 or np.bincount(truth, minlength=2).min() >= FEWEST_OF_A_CLASS:
+        has_both = np.bincount(truth, minlength=2).min() >= FEWEST_OF_A_CLASS
+        if scores.shape[1] == 1 or (has_both and 2 * len(shared) >= scores.count().max()):
             break
         scores = scores.drop(columns=scores.count().idxmin())
     rows = [

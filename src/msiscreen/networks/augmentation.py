@@ -64,4 +64,4 @@ def _colour_matrix(level: float, rng: Generator) -> Floats:
     # A small turn about the grey axis shifts the hue.
     hue = cv2.Rodrigues(np.full(3, rng.uniform(-0.2, 0.2) / np.sqrt(3)))[0]
     mix = hue @ (saturation * np.eye(3) + (1 - saturation) * GREY)
-    return np.column_stack([contrast * mix, np.full(3, (1 - contrast) * level)]) * float(brightness)
+    return np.asarray(brightness * np.c_[contrast * mix, np.full(3, (1 - contrast) * level)])

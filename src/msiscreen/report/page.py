@@ -30,6 +30,7 @@ NUMBERS = {
 }
 # Figures are saved at 300 dpi, and shown at 110 pixels an inch.
 SHOWN_SCALE = 110 / 300
+MOST_TERMS = 30
 
 
 @dataclass
@@ -56,6 +57,21 @@ class TargetView:
             self._table("fits").query(f"fit == '{FINAL}'").set_index("model").to_dict("index")
         )
 
+    def formulas(self) -> dict[str, list[Any]]:
+        """The terms of each logistic model that is short enough to print."""
+        table = self._table("formulas", coefficient="float64", low="float64", high="float64")
+        terms = {
+            str(model): list(own.itertuples()) for model, own in table.groupby("model", sort=False)
+        }
+        return {model: own for model, own in terms.items() if len(own) <= MOST_TERMS}
+
+    def rerun(self, kind: str) -> list[dict[str, Any]]:
+        areas = self._table(kind, auroc="float64").groupby("model", sort=False)["auroc"]
+        summary = areas.agg(["mean", "min", "max", "count"]).reset_index()
+        return [
+            {str(key): value for key, value in row.items()} for row in summary.to_dict("records")
+        ]
+
     def row(self, model: str, split: str, metric: str = "auroc", cutoff: str = "") -> Any:
         return self._metrics.get((model, split, cutoff, metric))
 
@@ -72,11 +88,7 @@ class TargetView:
         }
 
     def picture(self, name: str) -> dict[str, Any]:
-        with Image.open(self.folder / "figures" / f"{name}.png") as image:
-            smaller = io.BytesIO()
-            image.convert("RGB").reduce(2).save(smaller, "PNG")
-            width = round(image.width * SHOWN_SCALE)
-        return {"data": base64.b64encode(smaller.getvalue()).decode(), "width": width}
+        return _embedded(self.folder / "figures" / f"{name}.png")
 
     def _table(self, name: str, **numbers: str) -> pd.DataFrame:
         return read_csv(self.folder / "tables" / f"{name}.csv", numbers)
@@ -99,10 +111,19 @@ def write_report(config_json: str, out: Path) -> None:
             for name, source in config.sources.items()
             if isinstance(source, FileSource)
         },
+        confusion=config.tissue and _embedded(results / "tissue" / "confusion.png"),
         split_title=split_title,
     )
     with replacing(out) as partial:
         partial.write_text(page, encoding="utf-8")
+
+
+def _embedded(path: Path) -> dict[str, Any]:
+    with Image.open(path) as image:
+        smaller = io.BytesIO()
+        image.convert("RGB").reduce(2).save(smaller, "PNG")
+        width = round(image.width * SHOWN_SCALE)
+    return {"data": base64.b64encode(smaller.getvalue()).decode(), "width": width}
 
 
 def _file_counts(index: pd.DataFrame) -> dict[str, Any]:
@@ -123,4 +144,5 @@ def _method(config: Config, name: str) -> str:
     if isinstance(model, NetworkModel):
         return f"{model.network}, fine-tuned on {model.source[0]}"
     frozen = f"frozen {model.encoder} embeddings of " if isinstance(model, EncoderModel) else ""
-    return f"{model.learner} on {frozen}{', '.join(model.source)}"
+    learner = "the default learner" if model.learner == "auto" else model.learner
+    return f"{learner} on {frozen}{', '.join(model.source)}"
