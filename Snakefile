@@ -22,10 +22,12 @@ include: "workflow/rules/cohort.smk"
 include: "workflow/rules/sources.smk"
 include: "workflow/rules/radiomics.smk"
 include: "workflow/rules/learners.smk"
+include: "workflow/rules/imported.smk"
 include: "workflow/rules/networks.smk"
 include: "workflow/rules/slides.smk"
 include: "workflow/rules/ensembles.smk"
 include: "workflow/rules/reruns.smk"
+include: "workflow/rules/explain.smk"
 include: "workflow/rules/report.smk"
 
 

@@ -64,6 +64,9 @@ class Plan(BaseModel):
     filtered: dict[str, dict[str, list[str]]]
     stamps: dict[str, str]
     tissue: TissueData | None
+    imported: dict[str, PlainTable]
+    described: PlainTable
+    subgroups: PlainTable
 
 
 def make_plan(survey: Survey) -> Plan:
@@ -94,6 +97,9 @@ def make_plan(survey: Survey) -> Plan:
         filtered={name: _of(included, files.filtered) for name, files in survey.files.items()},
         stamps=stamps,
         tissue=survey.tissue,
+        imported={name: PlainTable.of(own.to_frame()) for name, own in survey.imported.items()},
+        described=PlainTable.of(survey.characteristics.described),
+        subgroups=PlainTable.of(survey.characteristics.subgroups),
     )
 
 

@@ -199,7 +199,7 @@ class Specs:
 
     def _on_images(self, name: str) -> EncoderModel | NetworkModel:
         model = self.plan.config.models[name]
-        assert not isinstance(model, LearnerModel)
+        assert isinstance(model, EncoderModel | NetworkModel)
         return model
 
     def _backbone(self, name: str | None) -> Spec:

@@ -6,13 +6,16 @@ from pathlib import Path
 import pandas as pd
 
 from msiscreen.pipeline.settings import Settings, TissueData, resolve_settings, resolve_tissue
+from msiscreen.study.characteristics import Characteristics, read_characteristics
 from msiscreen.study.cohort import Cohort, read_cohort
 from msiscreen.study.config.file_sources import FileSource
+from msiscreen.study.config.imported import ImportedModel
 from msiscreen.study.config.radiomics import RadiomicsSource
 from msiscreen.study.config.study import Config
 from msiscreen.study.errors import Mistakes, StudyError
 from msiscreen.study.files import SourceFiles, find_files
 from msiscreen.study.folds import fit_names, require_both_classes, training_labels
+from msiscreen.study.score_table import read_scores
 from msiscreen.study.splits import LockedSplit, lock_split
 
 
@@ -25,6 +28,8 @@ class Survey:
     patients: dict[str, pd.DataFrame] = field(default_factory=dict)
     settings: dict[str, Settings] = field(default_factory=dict)
     tissue: TissueData | None = None
+    imported: "dict[str, pd.Series[float]]" = field(default_factory=dict)
+    characteristics: Characteristics = field(default_factory=Characteristics)
 
     def having(self, source: str) -> pd.Index:
         """The included patients with data in a source, before any file is opened."""
@@ -64,7 +69,12 @@ def survey_study(config: Config, mistakes: Mistakes | None = None) -> Survey:
     if all(name in survey.settings for name, own in config.sources.items() if own.kind != "table"):
         with mistakes.gather():
             survey.tissue = resolve_tissue(config, survey.settings)
+    with mistakes.gather():
+        survey.characteristics = read_characteristics(config, survey.cohort)
     for name, model in config.models.items():
+        if isinstance(model, ImportedModel):
+            with mistakes.gather():
+                survey.imported[name] = read_scores(model, config.id, survey.cohort)
         wants_icc = any(step.step == "icc" for step in getattr(model, "select", []))
         if wants_icc and not any(survey.is_read_twice(source) for source in model.source):
             mistakes.add(
@@ -100,7 +110,7 @@ def _divide(survey: Survey, target: str, mistakes: Mistakes) -> None:
     known = {*survey.files, *cohort.rows}
     for name, model in config.models.items():
         if known.issuperset(model.source):
-            having = cohort.included
+            having = survey.imported[name].index if name in survey.imported else cohort.included
             for source in model.source:
                 having = having.intersection(survey.having(source))
             with mistakes.gather():

@@ -68,4 +68,5 @@ def read_patients(path: Path) -> pd.DataFrame:
 
 
 def read_predictions(path: Path) -> pd.DataFrame:
-    return read_csv(path, {"label": "float64", "probability": "float64"})
+    """Imported models also have `score`, the number as it was given."""
+    return read_csv(path, dict.fromkeys(("label", "probability", "score"), "float64"))

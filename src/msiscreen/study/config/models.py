@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
 
+from msiscreen.study.config.imported import ImportedModel
 from msiscreen.study.config.section import Count, OneOf, Section, Several, Share
 from msiscreen.study.config.selection import Step
 from msiscreen.study.names import LEARNERS, LOSSES, OPTIMIZERS, POOLINGS
@@ -179,6 +180,8 @@ class NetworkModel(Training, Backbone):
 
 def _model_kind(model: Any) -> str:
     keys = [str(key).casefold() for key in (model if isinstance(model, dict) else vars(model))]
+    if {"scores", "score", "trained_on"}.intersection(keys):
+        return "<scores>"
     for kind in ("network", "encoder"):
         if difflib.get_close_matches(kind, keys, cutoff=0.8):
             return f"<{kind}>"
@@ -188,7 +191,8 @@ def _model_kind(model: Any) -> str:
 Model = Annotated[
     Annotated[LearnerModel, Tag("<learner>")]
     | Annotated[EncoderModel, Tag("<encoder>")]
-    | Annotated[NetworkModel, Tag("<network>")],
+    | Annotated[NetworkModel, Tag("<network>")]
+    | Annotated[ImportedModel, Tag("<scores>")],
     Discriminator(lambda model: _model_kind(model if isinstance(model, dict | Section) else {})),
 ]
 

@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 from msiscreen.study.config.file_sources import ImageSource
 from msiscreen.study.config.histology import EVERY, HistologySource, Tissue
 from msiscreen.study.config.models import Ensemble, LearnerModel, Model
+from msiscreen.study.config.report import Report
 from msiscreen.study.config.section import Name, Section, Several
 from msiscreen.study.config.sources import Source
 from msiscreen.study.config.where import Where
@@ -126,8 +127,8 @@ class Config(Section):
     """The locked split."""
     rule_out: RuleOut = RuleOut()
     """The promise of the rule-out threshold."""
-    sources: dict[Name, Source] = Field(min_length=1)
-    """The data, by name."""
+    sources: dict[Name, Source] = Field(default_factory=dict)
+    """The data, by name. A study of imported scores alone needs none."""
     tissue: Tissue | None = None
     """The classifier that picks tumour tiles from slides."""
     models: dict[Name, Model] = Field(min_length=1)
@@ -140,6 +141,8 @@ class Config(Section):
     """Repeats cross-validation over new folds of the same `cv` patients."""
     shuffled: Repeats | None = None
     """Repeats cross-validation with the labels shuffled, which must give chance."""
+    report: Report = Report()
+    """What the report describes and compares. Changing it reruns no fit."""
 
     @model_validator(mode="after")
     def _slides_keep_tumour(self) -> Self:
@@ -188,6 +191,8 @@ class Config(Section):
             defined.append(name)
         if self.primary and self.primary not in defined:
             yield f"primary: '{self.primary}' is no model. {suggest(self.primary, defined)}"
+        if (baseline := self.report.baseline) and baseline not in defined:
+            yield f"report.baseline: '{baseline}' is no model. {suggest(baseline, defined)}"
         for key, rerun in self.reruns.items():
             for name in set(rerun.models).difference(defined):
                 yield f"{key}.models: '{name}' is no model. {suggest(name, defined)}"
@@ -198,7 +203,7 @@ class Config(Section):
     def _clashes(self) -> Iterator[str]:
         for part, names, taken in (
             ("targets", [*self.targets], [*COHORT_COLUMNS, *RESULT_FOLDERS]),
-            ("external", [*self.external], [*SPLITS]),
+            ("external", [*self.external], [*SPLITS, "apparent", "all"]),
             ("sources", [*self.sources], []),
             ("models and ensembles", [*self.models, *self.ensembles], []),
         ):
