@@ -1,3 +1,6 @@
+FITTED = [*specs.learners, *specs.networks, *plan.config.ensembles]
+
+
 def ensemble_inputs(wildcards):
     ensemble = plan.config.ensembles[wildcards.ensemble]
     return {
@@ -5,6 +8,14 @@ def ensemble_inputs(wildcards):
         "members": scores_of(wildcards, ensemble.of),
         "passed": expand("results/features/{source}.parquet", source=ensemble.passed),
     }
+
+
+def apparent_members(wildcards):
+    """Imported scores were not fitted here, so they are the same as in cross-validation."""
+    return [
+        f"results/{wildcards.target}/{'apparent' if member in FITTED else 'scores'}/{member}.csv"
+        for member in plan.config.ensembles[wildcards.ensemble].of
+    ]
 
 
 rule fit_ensemble:
@@ -24,8 +35,10 @@ rule score_ensemble:
     input:
         unpack(ensemble_inputs),
         fits=rules.fit_ensemble.output[0],
+        apparent=apparent_members,
     output:
         "results/{target}/scores/{ensemble}.csv",
+        apparent="results/{target}/apparent/{ensemble}.csv",
     params:
         spec=lambda w: specs.ensemble(w.ensemble),
     log:

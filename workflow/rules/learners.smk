@@ -21,6 +21,7 @@ rule score_learner:
         fits=rules.fit_learner.output[0],
     output:
         "results/{target}/scores/{learner}.csv",
+        apparent="results/{target}/apparent/{learner}.csv",
     params:
         spec=spec_of("score_learner"),
     log:

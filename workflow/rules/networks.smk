@@ -71,6 +71,7 @@ rule score_network:
     output:
         patients="results/{target}/scores/{network}.csv",
         images="results/{target}/image_scores/{network}.csv",
+        apparent="results/{target}/apparent/{network}.csv",
     params:
         spec=spec_of("score_network"),
     log:

@@ -1,13 +1,17 @@
+from functools import partial
 from pathlib import Path
 
 from msiscreen.pipeline.ensembling import EnsembleJob
 from msiscreen.pipeline.job import job, paths
 
 with job(snakemake):
-    EnsembleJob(
+    given, fits = snakemake.input, Path(snakemake.input.fits)
+    over = partial(
+        EnsembleJob,
         snakemake.params.spec,
         snakemake.wildcards.ensemble,
-        Path(snakemake.input.patients),
-        paths(snakemake.input.members),
-        paths(snakemake.input.passed),
-    ).score(Path(snakemake.input.fits), Path(snakemake.output[0]))
+        Path(given.patients),
+        passed=paths(given.passed),
+    )
+    over(paths(given.members)).score(fits, Path(snakemake.output[0]))
+    over(paths(given.apparent)).score_apparent(fits, Path(snakemake.output.apparent))

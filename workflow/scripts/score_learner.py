@@ -10,4 +10,5 @@ with job(snakemake):
         paths(snakemake.input.rows),
         Path(snakemake.input.fits),
         Path(snakemake.output[0]),
+        Path(snakemake.output.apparent),
     )

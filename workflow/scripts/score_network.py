@@ -12,4 +12,5 @@ with job(snakemake):
         paths(snakemake.input.fits),
         Path(snakemake.output.patients),
         Path(snakemake.output.images),
+        Path(snakemake.output.apparent),
     )

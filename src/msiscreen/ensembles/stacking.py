@@ -17,17 +17,19 @@ def fit_stack(
 ) -> StoredFit:
     own = members.loc[labels.index, spec.of]
     neutral = {name: float(labels[own[name].notna()].mean()) for name in spec.of}
-    rows = _rows(own, passed, neutral)
+    rows = stack_rows(own, passed, neutral)
     fit = stored(fit_rows(rows, labels, spec, seed))
     return fit.noting(members=spec.of, neutral=neutral)
 
 
 def predict_stack(fit: StoredFit, members: pd.DataFrame, passed: pd.DataFrame) -> Floats:
-    rows = _rows(members[fit.facts["members"]], passed, fit.facts["neutral"])
+    rows = stack_rows(members[fit.facts["members"]], passed, fit.facts["neutral"])
     return restored(fit).predict(rows)
 
 
-def _rows(members: pd.DataFrame, passed: pd.DataFrame, neutral: dict[str, float]) -> pd.DataFrame:
+def stack_rows(
+    members: pd.DataFrame, passed: pd.DataFrame, neutral: dict[str, float]
+) -> pd.DataFrame:
     """An absent member says what it would of an average patient: the prevalence among its own.
 
     No column marks the absence, since who had a scan is a habit of one hospital.

@@ -9,6 +9,7 @@ import pandas as pd
 
 from msiscreen.ensembles import joining
 from msiscreen.evaluation.risk import Floats
+from msiscreen.pipeline.apparent import predict_apparent
 from msiscreen.pipeline.rows import read_rows, rows_digest
 from msiscreen.study import folds
 from msiscreen.study.cache import digest
@@ -52,6 +53,12 @@ class EnsembleJob:
             score = partial(self._score, folder, variant)
             tables.append(folds.predict_all(variant, self.patients, having, score))
         write_csv(pd.concat(tables), out)
+
+    def score_apparent(self, folder: Path, out: Path) -> None:
+        """For a job whose members are their own apparent predictions."""
+        having = joining.patients_of(self.members, self.passed, self.variants[self.name])
+        score = partial(self._score, folder, self.name)
+        write_csv(predict_apparent(self.name, self.patients, having, score), out)
 
     def _fit(self, labels: "pd.Series[int]", own: Ensemble) -> StoredFit:
         teams, seed = self.spec["teams"], self.spec["seed"]

@@ -11,11 +11,12 @@ import pandas as pd
 from msiscreen.evaluation.risk import Floats, RiskMap, expit
 from msiscreen.networks.pooling import pool
 from msiscreen.networks.sampling import Subject
+from msiscreen.pipeline.apparent import predict_apparent
 from msiscreen.study import folds
 from msiscreen.study.bags import read_coords
 from msiscreen.study.cache import Cache, digest, file_digest
 from msiscreen.study.config.models import NetworkModel
-from msiscreen.study.fits import StoredFit, cached_fit, load_fit
+from msiscreen.study.fits import FINAL, StoredFit, cached_fit, load_fit
 from msiscreen.study.index import bags_by_patient, read_index, usable
 from msiscreen.study.outputs import write_csv
 from msiscreen.study.progress import Progress
@@ -47,11 +48,12 @@ def score_network(
     fits: Sequence[Path],
     out: Path,
     images_out: Path,
+    apparent: Path,
 ) -> None:
     files, assigned = usable(read_index(index)), folds.read_patients(patients)
     bags = bags_by_patient(files)
     logits: dict[tuple[str, str], Floats] = {}
-    progress = Progress("patients", len(bags))
+    having, progress = pd.Index(list(bags)), Progress("patients", len(bags))
 
     def score(name: str, chosen: pd.Index) -> Floats:
         path = next(path for path in fits if path.stem == name)
@@ -79,8 +81,11 @@ def score_network(
             progress.advance()
         return RiskMap(**facts["risk"])(pooled)
 
-    write_csv(folds.predict_all(model, assigned, pd.Index(list(bags)), score), out)
+    write_csv(folds.predict_all(model, assigned, having, score), out)
     write_csv(_image_scores(files, logits).join(assigned, on="patient"), images_out)
+    # Last, since it replaces the out-of-fold logits.
+    progress = Progress("training patients", len(folds.training_labels(assigned, FINAL, having)))
+    write_csv(predict_apparent(model, assigned, having, score), apparent)
 
 
 def _image_scores(files: pd.DataFrame, logits: Mapping[tuple[str, str], Floats]) -> pd.DataFrame:

@@ -13,6 +13,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from msiscreen.evaluation.risk import Floats
+from msiscreen.pipeline.apparent import predict_apparent
 from msiscreen.pipeline.rows import read_rows, rows_digest
 from msiscreen.study import folds
 from msiscreen.study.cache import digest
@@ -35,7 +36,7 @@ def fit_learner(
     workers: int = 1,
 ) -> None:
     assigned = folds.read_patients(patients)
-    table = _with_site(read_rows(rows), assigned, spec["model"]["combat"])
+    table = with_site(read_rows(rows), assigned, spec["model"]["combat"])
     again = read_rows(second, how="outer", prefixed=len(rows) > 1)
     names = folds.fit_names(assigned)
     tasks = []
@@ -86,18 +87,21 @@ def _fit(
     cached_fit(digest(spec, rows_digest(rows), rows_digest(second), labels.tolist()), fit, out)
 
 
-def score_learner(model: str, patients: Path, rows: Sequence[Path], fits: Path, out: Path) -> None:
+def score_learner(
+    model: str, patients: Path, rows: Sequence[Path], fits: Path, out: Path, apparent: Path
+) -> None:
     from msiscreen.tabular.storage import restored
 
     assigned = folds.read_patients(patients)
     spec = load_fit(fits / f"{FINAL}.fit", parts=False).facts["model"]
-    table = _with_site(read_rows(rows), assigned, spec["combat"])
+    table = with_site(read_rows(rows), assigned, spec["combat"])
 
     def score(fit: str, chosen: pd.Index) -> Floats:
         return restored(load_fit(fits / f"{fit}.fit")).predict(table.loc[chosen])
 
     write_csv(folds.predict_all(model, assigned, table.index, score), out)
+    write_csv(predict_apparent(model, assigned, table.index, score), apparent)
 
 
-def _with_site(rows: pd.DataFrame, patients: pd.DataFrame, wanted: bool) -> pd.DataFrame:
+def with_site(rows: pd.DataFrame, patients: pd.DataFrame, wanted: bool) -> pd.DataFrame:
     return rows.join(patients["site"].map(fold).rename(SITE), how="inner") if wanted else rows
