@@ -5,6 +5,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
+from msiscreen.study.config.explain import Explain
 from msiscreen.study.config.file_sources import ImageSource
 from msiscreen.study.config.histology import EVERY, HistologySource, Tissue
 from msiscreen.study.config.models import Ensemble, LearnerModel, Model
@@ -141,6 +142,8 @@ class Config(Section):
     """Repeats cross-validation over new folds of the same `cv` patients."""
     shuffled: Repeats | None = None
     """Repeats cross-validation with the labels shuffled, which must give chance."""
+    explain: Explain = Explain()
+    """Which models are explained, and at what length."""
     report: Report = Report()
     """What the report describes and compares. Changing it reruns no fit."""
 
@@ -193,6 +196,7 @@ class Config(Section):
             yield f"primary: '{self.primary}' is no model. {suggest(self.primary, defined)}"
         if (baseline := self.report.baseline) and baseline not in defined:
             yield f"report.baseline: '{baseline}' is no model. {suggest(baseline, defined)}"
+        yield from self.explain.contradictions(self.models, self.ensembles)
         for key, rerun in self.reruns.items():
             for name in set(rerun.models).difference(defined):
                 yield f"{key}.models: '{name}' is no model. {suggest(name, defined)}"

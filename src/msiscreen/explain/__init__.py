@@ -1,0 +1,1 @@
+"""Shows why a fitted model gives its answers."""
