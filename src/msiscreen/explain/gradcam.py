@@ -60,5 +60,5 @@ def _as_grid(model: Any, features: Tensor) -> Tensor | None:
     if features.ndim == 3:
         side = math.isqrt(features.shape[1])
         if side > 1 and features.shape[1] - side**2 <= getattr(model, "num_prefix_tokens", 0):
-            return features[:, -(side**2) :].unflatten(1, (side, side)).permute(0, 3, 1, 2)
+            return features[:, -(side**2) :].reshape(1, side, side, -1).permute(0, 3, 1, 2)
     return None

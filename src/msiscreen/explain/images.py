@@ -21,14 +21,14 @@ def add_gallery(
     caption = (
         f"The surest calls among {counted(int(predictions['label'].count()), 'patient')}, each "
         "scored by a fit that never saw them. A call is positive from Youden's threshold in "
-        f"cross-validation, {percent(threshold)}. Each case shows the image that spoke most for its "
-        "call. {} Images can carry burnt-in text: look before passing this on, or leave them out "
-        "with `explain: {{gallery: 0}}`."
+        f"cross-validation, {percent(threshold)}. Each case shows the image that spoke most for "
+        "its call. {} Images can carry burnt-in text: look before passing this on, or leave them "
+        "out with `explain: {{gallery: 0}}`."
     )
     paths = out.figure("gallery", "Gallery and Grad-CAM", "The most confident calls", "")
     out.entries[-1]["caption"] = caption.format(
         "Beside it is its Grad-CAM: the brighter, the more a place spoke for that call. The "
-        "map is as coarse as the network's last grid, whose cells are often 32 pixels wide."
+        "map is coarse, and a pattern that all cases share comes from the network itself."
         if gallery.draw_gallery(cases, viewer, paths)
         else "This network's features form no grid, so it has no Grad-CAM."
     )
@@ -41,8 +41,8 @@ def add_reader_study(
     """Gives the key."""
     cases, _ = gallery.most_confident(predictions, most)
     caption = (
-        f"{folder.as_posix()} holds the images of {counted(len(cases), 'patient')}, up to {most} of "
-        "each outcome, in random order and with no score or label, and an empty answer sheet. "
+        f"{folder.as_posix()} holds the images of {counted(len(cases), 'patient')}, up to {most} "
+        "of each outcome, in random order and with no score or label, and an empty answer sheet. "
         "Readers should see neither this report nor the key."
     )
     out.text("Gallery and Grad-CAM", "Blinded for a reader study", caption)
@@ -52,8 +52,8 @@ def add_reader_study(
 def add_learning_curves(fits: Mapping[str, Mapping[str, Any]], out: Exhibits) -> None:
     table = training.history_table(fits)
     caption = (
-        "The loss on augmented training images, and on the inner patients, whom each fit sets aside "
-        "to choose its epoch. Where the first falls as the second rises, the network overfits."
+        "The loss on augmented training images, and on the inner patients, whom each fit sets "
+        "aside to choose its epoch. If the first falls as the second rises, the network overfits."
     )
     training.draw_history(
         table, out.figure("learning_curves", "Training", "Learning curves", caption)

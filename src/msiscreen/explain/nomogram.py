@@ -98,11 +98,11 @@ def _ticks(
         places = zip(RISKS[own], np.clip(marks[own], floor, ceiling), strict=True)
         return [(f"{100 * risk:.3g}%", slope * at) for risk, at in places]
     seen = np.sort(values.dropna().unique())
-    marks = seen if len(seen) <= 6 else MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(low, high)
+    rounded = seen if len(seen) <= 6 else MaxNLocator(7, steps=[1, 2, 5, 10]).tick_values(low, high)
     # Beyond a fence the model sees the fence.
     signs = {floor: "≤", ceiling: "≥"}
-    places_ = np.unique(np.clip(marks, floor, ceiling))
-    return [(signs.get(at, "") + quantity(at), slope * at) for at in places_]
+    within = np.unique(np.clip(rounded, floor, ceiling))
+    return [(signs.get(at, "") + quantity(at), slope * at) for at in within]
 
 
 def _ruler(axes: Axes, row: int, ticks: Ticks) -> None:

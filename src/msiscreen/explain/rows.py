@@ -88,7 +88,7 @@ class RowExplanations:
         shap_plots.draw_bars(leading, paths)
         caption = (
             f"One point for each of {self._who(patients)}. Colour ranks a number from low to high. "
-            "Grey is a missing value, or a category, whose levels are named above their points."
+            "A category's levels are named in their own colours. Grey is missing, or a rare level."
         )
         paths = self.out.figure("shap_beeswarm", "SHAP", "Which way each feature pushes", caption)
         shap_plots.draw_beeswarm(leading, paths)

@@ -58,7 +58,7 @@ def draw_frequencies(table: pd.DataFrame, paths: Sequence[Path]) -> None:
         axes = drawing.subplots()
         axes.hlines(rows, 0, counts, "#D9D9D9", zorder=0)
         for which, face, label in ((final, COLOURS[1], "In"), (~final, "white", "Not in")):
-            look = {"edgecolors": COLOURS[1], "clip_on": False, "zorder": 3}
+            look: dict[str, Any] = {"edgecolors": COLOURS[1], "clip_on": False, "zorder": 3}
             axes.scatter(
                 counts[which], rows[which], 22, face, label=f"{label} the final fit", **look
             )

@@ -12,13 +12,12 @@ from matplotlib.colors import LinearSegmentedColormap
 
 from msiscreen.evaluation.risk import Floats, expit
 from msiscreen.explain.contributions import Contributions
-from msiscreen.explain.variables import Variable
 from msiscreen.explain.wording import clipped, percent
 from msiscreen.report.style import COLOURS, figure
 
 LOWERS, RAISES, GREY = COLOURS[1], COLOURS[2], "#8C8C8C"
 LOW_TO_HIGH = LinearSegmentedColormap.from_list("values", [LOWERS, "#E8D9B5", RAISES])
-MOST_LEVELS_NAMED = 8
+LEVELS = [COLOURS[at] for at in (0, 3, 4, 5, 6)]
 
 
 def draw_bars(shap: Contributions, paths: Sequence[Path]) -> None:
@@ -43,7 +42,7 @@ def draw_beeswarm(shap: Contributions, paths: Sequence[Path]) -> None:
             if row < len(shap.variables):
                 variable, shown = shap.variables[row], shap.shown.iloc[:, row]
                 if variable.levels:
-                    _name_levels(axes, variable, shown, own, row, span)
+                    colours = _name_levels(axes, shown, own, row, span)
                 else:
                     ranks = (shown.rank().to_numpy() - 0.5) / max(1, shown.count())
                     colours = LOW_TO_HIGH.with_extremes(bad=GREY)(ranks)
@@ -106,18 +105,18 @@ def _swarm(places: Floats) -> Floats:
 
 
 def _name_levels(
-    axes: Axes, variable: Variable, shown: "pd.Series[Any]", values: Floats, row: int, span: float
-) -> None:
-    """A category has no high or low, so its levels are named above their points."""
+    axes: Axes, shown: "pd.Series[Any]", values: Floats, row: int, span: float
+) -> list[str]:
+    """A category has no high or low, so its commonest levels are named. Gives the colours."""
     groups = pd.Series(values).groupby(shown.to_numpy())
-    common = groups.size().nlargest(MOST_LEVELS_NAMED).index
-    labels: list[tuple[float, str]] = []
-    for level, at in groups.median()[common].sort_values().items():
-        text = clipped(variable.words(level), 16)
-        # Levels too close to be named apart share a label. A letter is about 1/75 of the axis.
-        if labels and (at - labels[-1][0]) / span < (len(labels[-1][1]) + len(text) + 2) / 150:
-            before, words = labels.pop()
-            at, text = (before + at) / 2, f"{words}, {text}"
-        labels.append((at, text))
-    for at, text in labels:
-        axes.text(at, row - 0.28, clipped(text), fontsize=6, ha="center", va="bottom")
+    colours = dict(zip(groups.size().nlargest(len(LEVELS)).index, LEVELS, strict=False))
+    medians = groups.median()[list(colours)].sort_values()
+    texts = [clipped(str(level), 16) for level in medians.index]
+    # Names are pushed apart until none overlap. A letter is about a sixtieth of the axis.
+    widths = np.array([len(text) + 1 for text in texts]) * span / 60
+    least = np.cumsum(widths) - widths / 2
+    places = least + np.maximum.accumulate(medians.to_numpy() - least)
+    places -= (places - medians.to_numpy()).sum() / max(1, len(places))
+    for level, text, at in zip(medians.index, texts, places, strict=True):
+        axes.text(at, row - 0.28, text, color=colours[level], size=6, ha="center", va="bottom")
+    return [colours.get(level, GREY) for level in shown]

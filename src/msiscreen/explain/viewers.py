@@ -117,7 +117,7 @@ class EncoderViewer(Viewer):
 
 
 def steepest(model: Any, row: pd.DataFrame) -> Floats:
-    """A learner's gradient in each column of one row, over steps of one SD, which trees can feel."""
+    """A learner's gradient at one row, over steps of one SD, which trees too can feel."""
     from msiscreen.tabular.fitting import scores_of
     from msiscreen.tabular.preparation import transformed
 
