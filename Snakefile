@@ -28,6 +28,7 @@ include: "workflow/rules/slides.smk"
 include: "workflow/rules/ensembles.smk"
 include: "workflow/rules/reruns.smk"
 include: "workflow/rules/explain.smk"
+include: "workflow/rules/evaluation.smk"
 include: "workflow/rules/report.smk"
 
 

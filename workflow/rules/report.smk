@@ -7,22 +7,6 @@ def fits_of(wildcards):
     ]
 
 
-rule evaluate_models:
-    input:
-        lambda w: scores_of(w, [*plan.config.models, *plan.config.ensembles]),
-    output:
-        predictions="results/{target}/predictions.csv",
-        metrics="results/{target}/metrics.csv",
-        thresholds="results/{target}/tables/thresholds.csv",
-        comparison="results/{target}/tables/comparison.csv",
-    params:
-        spec=specs.evaluation(),
-    log:
-        "logs/evaluate_models/{target}.log",
-    script:
-        "../scripts/evaluate_models.py"
-
-
 rule describe_fits:
     localrule: True
     input:
@@ -56,35 +40,53 @@ rule chart_flow:
         "../scripts/chart_flow.py"
 
 
-rule draw_curves:
+rule draw_figures:
     input:
-        predictions="results/{target}/predictions.csv",
-        comparison="results/{target}/tables/comparison.csv",
+        EVALUATED,
+        rules.analyse_models.output,
+        rules.audit_models.output,
     output:
-        roc=multiext("results/{target}/figures/roc", ".pdf", ".png"),
-        precision_recall=multiext("results/{target}/figures/precision_recall", ".pdf", ".png"),
+        expand("results/{{name}}/figures/{figure}.{format}", figure=reporting.figures, format=["pdf", "png"]),
     params:
-        spec=spec_of("draw_curves", primary=plan.config.primary),
+        spec=reporting.drawing(),
     log:
-        "logs/draw_curves/{target}.log",
+        "logs/draw_figures/{name}.log",
     script:
-        "../scripts/draw_curves.py"
+        "../scripts/draw_figures.py"
+
+
+def target_tables(name):
+    """In the order of the workbook's sheets."""
+    made = [
+        *rules.audit_models.output,
+        rules.chart_flow.output.table,
+        *rules.analyse_models.output,
+        *EVALUATED[1:],
+        *rules.describe_fits.output,
+        *tables_of(*plan.config.reruns),
+    ]
+    return [path.format(name=name, target=name) for path in made]
 
 
 rule write_report:
     input:
         "results/problems.csv",
+        DUPLICATES,
         [TISSUE, "results/tissue/confusion.png"] if plan.tissue else [],
-        expand(rules.summarise_reruns.output, name=plan.config.targets, rerun=plan.config.reruns),
         expand("results/sources/{source}.csv", source=plan.shards),
-        expand(rules.evaluate_models.output, target=plan.config.targets),
-        expand(rules.describe_fits.output, target=plan.config.targets),
-        expand(rules.chart_flow.output, target=plan.config.targets),
-        expand(rules.draw_curves.output, target=plan.config.targets),
+        expand("results/features/{source}.csv", source=specs.sources("table", "radiomics")),
+        expand(PATIENTS, target=plan.config.targets),
+        expand(rules.chart_flow.output.figures, target=plan.config.targets),
+        expand(rules.draw_figures.output, name=plan.config.targets),
+        tables=[path for name in plan.config.targets for path in target_tables(name)],
+        explanations=lambda w: [path for name in plan.config.targets for path in explanations(name)],
     output:
-        "results/report.html",
+        page="results/report.html",
+        methods="results/methods.txt",
+        checklists=expand("results/checklists/{checklist}.csv", checklist=reporting.checklists),
+        workbook="results/tables.xlsx",
     params:
-        spec=specs.report("write_report"),
+        spec=reporting.page(),
     log:
         "logs/write_report.log",
     script:

@@ -1,5 +1,6 @@
 """Checks a study without fitting or writing anything, and shows who has which modality."""
 
+from collections.abc import Iterator
 from contextlib import chdir
 from pathlib import Path
 
@@ -7,11 +8,15 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from msiscreen.audits.duplicates import MOST_NAMED, duplicate_table, refuse_leaks, same_bytes
+from msiscreen.audits.restated import audit_columns
 from msiscreen.cli.starting import require_folder
-from msiscreen.evaluation.metrics import in_order
+from msiscreen.evaluation.predictions import in_order
+from msiscreen.pipeline.copies import raw_images
 from msiscreen.pipeline.survey import Survey, survey_study
 from msiscreen.report.wording import counted, split_title
 from msiscreen.study.config.file import DEFAULT_CONFIG, read_config
+from msiscreen.study.config.file_sources import FileSource
 from msiscreen.study.config.models import Learning
 from msiscreen.study.config.study import Config
 from msiscreen.study.errors import Mistakes, StudyError, some
@@ -22,6 +27,7 @@ def check_study(folder: Path, configfile: Path | None) -> None:
     config = read_config(configfile or folder / DEFAULT_CONFIG)
     with chdir(folder):
         survey = survey_study(config, _unknown_names(config))
+        warnings = [*_restated(survey), *_copies(survey)]
     console = Console(markup=False, highlight=False, emoji=False)
     left_out = survey.cohort.patients["left_out"]
     console.print(f"{counted(len(left_out), 'patient')} in all.")
@@ -43,7 +49,38 @@ def check_study(folder: Path, configfile: Path | None) -> None:
         )
     for note in survey.notes:
         console.print(f"Note: {note}")
-    console.print("No problem found.")
+    for warning in warnings:
+        console.print(f"Warning: {warning}")
+    console.print(f"{counted(len(warnings), 'warning')}." if warnings else "No problem found.")
+
+
+def _restated(survey: Survey) -> Iterator[str]:
+    for target, patients in survey.patients.items():
+        labels = patients.loc[patients["split"] == "cv", "label"]
+        for finding in audit_columns(survey.cohort.rows, labels):
+            if finding.level == "serious":
+                yield f"{target}: {finding.sentence}"
+
+
+def _copies(survey: Survey) -> Iterator[str]:
+    """Raises for a copy across a split, as the run would."""
+    images, included = [], set(survey.cohort.included)
+    for name, found in survey.files.items():
+        source = survey.config.sources[name]
+        assert isinstance(source, FileSource)
+        role = next(iter(source.roles))
+        owned = [
+            (id_, item[role]) for id_ in included & found.items.keys() for item in found.items[id_]
+        ]
+        images += raw_images(name, source.kind, owned)
+    copies = duplicate_table(same_bytes(images))
+    refuse_leaks(copies, survey.patients)
+    groups = [own for _, own in copies.groupby("image")]
+    for own in groups[:MOST_NAMED]:
+        files = [f"{row.file} (patient {row.patient})" for row in own.itertuples()]
+        yield f"{some(files)} are the same image. Keep it under one patient."
+    if len(groups) > MOST_NAMED:
+        yield f"{len(groups) - MOST_NAMED} more images are under two patients."
 
 
 def _unknown_names(config: Config) -> Mistakes:
@@ -72,6 +109,7 @@ def _modalities(survey: Survey, target: str) -> Table:
     groups = {
         "all": patients.index,
         **{name: survey.having(name) for name in survey.config.sources},
+        **{f"{name} (scores)": scores.index for name, scores in survey.imported.items()},
     }
     for name, having in groups.items():
         own = patients.loc[having]

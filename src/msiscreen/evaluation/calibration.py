@@ -1,23 +1,69 @@
-"""How far probabilities are from risks: the calibration slope and intercept."""
+"""How far probabilities are from risks: slope, intercept, curve and Hosmer-Lemeshow test."""
 
 import numpy as np
+from scipy.special import chdtrc
 
 from msiscreen.evaluation.ranking import Labels
-from msiscreen.evaluation.risk import Floats, logit
+from msiscreen.evaluation.risk import Floats, expit, logit
 
 STEPS = 30
+FEWEST_FOR_A_BEND = 20
 
 
-def calibration_slope(labels: Labels, probabilities: Floats, weights: Floats) -> Floats:
-    """The slope of a logistic regression of the label on the logit, for each row of weights."""
+def calibration_line(labels: Labels, probabilities: Floats, weights: Floats) -> Floats:
+    """Intercepts and slopes of the label's logistic regression on the logit, by row of weights."""
     logits = logit(probabilities)
     design = np.stack([np.ones_like(logits), logits - logits.mean()])
-    return _logistic(design, np.zeros_like(logits), labels, weights)[:, 1]
+    level, slope = _logistic(design, np.zeros_like(logits), labels, weights).T
+    return np.stack([level - slope * logits.mean(), slope])
 
 
 def calibration_intercept(labels: Labels, probabilities: Floats, weights: Floats) -> Floats:
     """Calibration in the large: the intercept with the slope held at 1."""
     return _logistic(np.ones((1, len(labels))), logit(probabilities), labels, weights)[:, 0]
+
+
+def risk_groups(labels: Labels, probabilities: Floats) -> tuple[Floats, Floats, Floats]:
+    """Patients, observed and expected positives in each tenth of the risks. Ties stay together."""
+    breaks = np.unique(np.quantile(probabilities, np.arange(11) / 10))
+    group = np.searchsorted(breaks[1:-1], probabilities, "left")
+    sums = np.array([np.bincount(group, own) for own in (None, labels, probabilities)], np.float64)
+    patients, observed, expected = sums[:, sums[0] > 0]
+    return patients, observed, expected
+
+
+def hosmer_lemeshow(
+    labels: Labels, probabilities: Floats, is_apparent: bool
+) -> tuple[float, float]:
+    """The statistic and its p. A model judged on its own patients has spent two degrees."""
+    patients, observed, expected = risk_groups(labels, probabilities)
+    spread = np.maximum(expected * (1 - expected / patients), 1e-12)
+    statistic = float(((observed - expected) ** 2 / spread).sum())
+    degrees = len(patients) - 2 * is_apparent
+    return statistic, float(chdtrc(degrees, statistic)) if degrees > 0 else np.nan
+
+
+def calibration_curve(labels: Labels, probabilities: Floats, weights: Floats, at: Floats) -> Floats:
+    """The observed risk at the probabilities `at`, for each row of weights.
+
+    It is a restricted cubic spline in the logit, with three knots, or a line where few patients
+    have the rarer label.
+    """
+    logits = logit(probabilities, 1e-4)
+    knots = np.quantile(logits, [0.1, 0.5, 0.9])
+    bends = np.bincount(labels).min() >= FEWEST_FOR_A_BEND and np.diff(knots).min() > 1e-3
+
+    def design(values: Floats) -> Floats:
+        terms = [np.ones_like(values), values - knots[1]]
+        if bends:
+            first, middle, last = (np.maximum(values - knot, 0) ** 3 for knot in knots)
+            share = (knots[2] - knots[0]) / (knots[2] - knots[1])
+            terms.append((first - share * middle + (share - 1) * last) / np.ptp(knots) ** 2)
+        return np.stack(terms)
+
+    fits = _logistic(design(logits), np.zeros_like(logits), labels, weights)
+    with np.errstate(invalid="ignore"):
+        return expit(fits @ design(logit(at, 1e-4)))
 
 
 def _logistic(design: Floats, offset: Floats, labels: Labels, weights: Floats) -> Floats:

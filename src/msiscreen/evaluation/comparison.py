@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from msiscreen.evaluation.predictions import by_patient
 from msiscreen.evaluation.ranking import auroc
 
 FEWEST_OF_A_CLASS = 5
@@ -17,8 +18,8 @@ def compare_on_shared(predictions: pd.DataFrame, candidates: Sequence[str]) -> p
     on the few who have every modality would be noise.
     """
     cv = predictions[predictions["split"] == "cv"]
-    scores = cv.pivot(index="patient", columns="model", values="probability")[list(candidates)]
-    labels = cv.groupby("patient")["label"].first().astype(np.int64)
+    scores, labels = by_patient(cv)
+    scores = scores[list(candidates)]
     while True:
         shared = scores.dropna()
         truth = labels[shared.index].to_numpy()

@@ -1,30 +1,30 @@
 """The metrics table: each model on each split, with 95% intervals."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache
+from collections.abc import Collection, Iterator
 
 import numpy as np
 import pandas as pd
 
-from msiscreen.evaluation import thresholds
-from msiscreen.evaluation.calibration import calibration_intercept, calibration_slope
-from msiscreen.evaluation.ranking import Labels, auroc, auroc_interval, average_precision
-from msiscreen.evaluation.risk import Floats
+from msiscreen.evaluation import calibration, screening, thresholds
+from msiscreen.evaluation.intervals import Estimate, percentile, resamples, widened, widening
+from msiscreen.evaluation.predictions import by_split, labels_and_ranks, labels_and_scores
+from msiscreen.evaluation.ranking import auroc_estimate, average_precision
 from msiscreen.study.config.study import RuleOut
 
 COLUMNS = ["model", "split", "cutoff", "metric", "value", "low", "high", "n", "positives"]
-DRAWS = 1000
-PROPORTIONS = ("sensitivity", "specificity", "ppv", "npv", "accuracy")
+CUTOFFS = ("youden", "0.25", "0.5", "0.75", "sensitivity_95", "rule_out")
+APPARENT = "apparent"
 
 
 def operating_points(rows: pd.DataFrame, promise: RuleOut) -> dict[str, float]:
     """The thresholds that these `cv` rows set."""
     labels, scores = labels_and_scores(rows)
-    return {
+    learnt = {
         "youden": thresholds.youden(labels, scores),
+        "sensitivity_95": thresholds.at_sensitivity(labels, scores, 0.95),
         "rule_out": thresholds.rule_out(labels, scores, promise.sensitivity, promise.confidence),
-        "0.5": 0.5,
     }
+    return {name: learnt[name] if name in learnt else float(name) for name in CUTOFFS}
 
 
 def threshold_table(predictions: pd.DataFrame, promise: RuleOut) -> pd.DataFrame:
@@ -36,83 +36,76 @@ def threshold_table(predictions: pd.DataFrame, promise: RuleOut) -> pd.DataFrame
     return pd.DataFrame(found, columns=["model", "cutoff", "threshold"])
 
 
-def metrics_table(predictions: pd.DataFrame, promise: RuleOut) -> pd.DataFrame:
-    """Thresholds come from `cv` rows. Those rows are judged at the other folds' thresholds."""
+def with_calls(own: pd.DataFrame, promise: RuleOut) -> pd.DataFrame:
+    """One model's rows, with a column for each of `CUTOFFS` that is true for a positive call.
+
+    Thresholds come from `cv` rows. Those rows are judged at the other folds' thresholds.
+    """
+    is_cv, folds = (own["split"] == "cv").to_numpy(), own["fold"].to_numpy()
+    numbers = own[["label", "probability"]]
+    limits = np.tile(list(operating_points(numbers[is_cv], promise).values()), (len(own), 1))
+    for fold in set(folds[is_cv]):
+        inside = is_cv & (folds == fold)
+        limits[inside] = list(operating_points(numbers[is_cv & ~inside], promise).values())
+    calls = own["probability"].to_numpy()[:, None] >= limits
+    return own.assign(**dict(zip(CUTOFFS, calls.T, strict=True)))
+
+
+def metrics_table(
+    predictions: pd.DataFrame,
+    promise: RuleOut,
+    frozen: Collection[str] = (),
+    only: str | None = None,
+) -> pd.DataFrame:
+    """For every split, or `only` one. The ranks of `frozen` models owe nothing to any fold."""
     found = []
-    labelled = predictions[predictions["label"].notna()].reset_index(drop=True)
-    for model, own in labelled.groupby("model", sort=False):
-        cv = own[own["split"] == "cv"]
-        limits = pd.DataFrame(operating_points(cv, promise), index=own.index)
-        for fold, rows in cv.groupby("fold"):
-            others = operating_points(cv[cv["fold"] != fold], promise)
-            limits.loc[rows.index, list(others)] = list(others.values())
-        for split in in_order(own["split"]):
-            rows = own[own["split"] == split]
-            labels, scores = labels_and_scores(rows)
-            calls = {str(name): scores >= limits[name][rows.index].to_numpy() for name in limits}
-            size = (len(labels), int(labels.sum()))
-            found += [(model, split, *row, *size) for row in _measure(labels, scores, calls)]
+    for model, own in predictions.groupby("model", sort=False):
+        for split, rows in by_split(with_calls(own, promise)):
+            if only in (None, split):
+                size = (len(rows), int(rows["label"].sum()))
+                factor = widening(rows["fold"])
+                measures = [
+                    *_discrimination(rows, 1 if model in frozen else factor),
+                    *_calibration(rows, factor, split == APPARENT),
+                ]
+                found += [(model, split, "", name, *value, *size) for name, value in measures]
+                found += [
+                    (model, split, cutoff, name, *value, *size)
+                    for cutoff, name, value in _at_cutoffs(rows, factor)
+                ]
     return pd.DataFrame(found, columns=COLUMNS)
 
 
-def in_order(splits: Iterable[str]) -> list[str]:
-    """`cv`, `test`, then the external cohorts."""
-    return sorted(set(splits), key=lambda split: (split != "cv", split != "test", split))
+def _discrimination(rows: pd.DataFrame, factor: float) -> Iterator[tuple[str, Estimate]]:
+    labels, ranks = labels_and_ranks(rows)
+    yield "auroc", auroc_estimate(labels, ranks, factor)
+    areas = average_precision(labels, ranks, resamples(len(labels)))
+    yield "auprc", widened(percentile(areas if np.ptp(labels) else areas * np.nan), factor)
 
 
-def labels_and_scores(rows: pd.DataFrame) -> tuple[Labels, Floats]:
-    return rows["label"].to_numpy(np.int64), rows["probability"].to_numpy(np.float64)
+def _calibration(
+    rows: pd.DataFrame, factor: float, is_apparent: bool
+) -> Iterator[tuple[str, Estimate]]:
+    labels, risks = labels_and_scores(rows)
+    weights = resamples(len(labels))
+    yield "brier", widened(percentile(weights @ (risks - labels) ** 2 / len(labels)), factor)
+    drawn, test = np.full((3, 1), np.nan), (np.nan, np.nan)
+    if np.ptp(labels):
+        joint, slope = calibration.calibration_line(labels, risks, weights)
+        drawn = np.stack([slope, calibration.calibration_intercept(labels, risks, weights), joint])
+        test = calibration.hosmer_lemeshow(labels, risks, is_apparent)
+    for name, values in zip(("slope", "intercept", "joint_intercept"), drawn, strict=True):
+        yield f"calibration_{name}", widened(percentile(values), factor, (-np.inf, np.inf))
+    yield "hosmer_lemeshow", (test[0], np.nan, np.nan)
+    yield "hosmer_lemeshow_p", (test[1], np.nan, np.nan)
 
 
-@lru_cache(maxsize=8)
-def _resamples(patients: int) -> Floats:
-    """How often each patient is drawn. The first row is the patients as they are."""
-    drawn = np.random.default_rng(0).integers(patients, size=(DRAWS, patients))
-    return np.array([np.ones(patients), *(np.bincount(row, minlength=patients) for row in drawn)])
-
-
-def _measure(
-    labels: Labels, scores: Floats, calls: Mapping[str, np.ndarray]
-) -> Iterator[tuple[str, str, float, float, float]]:
-    weights = _resamples(len(labels))
-    yield "", "auroc", auroc(labels, scores), *auroc_interval(labels, scores)
-    yield "", "brier", *_summary(weights @ (scores - labels) ** 2 / len(labels))
-    for metric, measure in (
-        ("auprc", average_precision),
-        ("calibration_slope", calibration_slope),
-        ("calibration_intercept", calibration_intercept),
-    ):
-        has_both = 0 < labels.sum() < len(labels)
-        yield (
-            "",
-            metric,
-            *_summary(measure(labels, scores, weights) if has_both else np.array([np.nan])),
-        )
-    truth = labels == 1
-    for cutoff, called in calls.items():
-        cells = np.stack([truth & called, ~truth & called, truth & ~called, ~truth & ~called])
-        tp, fp, fn, tn = cells @ weights.T
-        for metric, (hits, misses) in {
-            "sensitivity": (tp, fn),
-            "specificity": (tn, fp),
-            "ppv": (tp, fp),
-            "npv": (tn, fn),
-            "f1": (2 * tp, fp + fn),
-            "accuracy": (tp + tn, fp + fn),
-        }.items():
-            with np.errstate(invalid="ignore"):
-                value, low, high = _summary(hits / (hits + misses))
-            if metric in PROPORTIONS and value in (0, 1):
-                # Every resample of 12 out of 12 is 100% too, so take Clopper and Pearson's limit.
-                limit = 0.025 ** (1 / float(hits[0] + misses[0]))
-                low, high = (limit, 1.0) if value else (0.0, 1 - limit)
-            yield cutoff, metric, value, low, high
-
-
-def _summary(values: Floats) -> tuple[float, float, float]:
-    """The value, and its percentile interval if most resamples define it."""
-    defined = values[1:][np.isfinite(values[1:])]
-    if np.isnan(values[0]) or len(defined) < DRAWS / 2:
-        return float(values[0]), np.nan, np.nan
-    low, high = np.quantile(defined, [0.025, 0.975])
-    return float(values[0]), float(low), float(high)
+def _at_cutoffs(rows: pd.DataFrame, factor: float) -> Iterator[tuple[str, str, Estimate]]:
+    labels = rows["label"].to_numpy(np.int64)
+    marks = np.concatenate([screening.cells(labels, rows[name].to_numpy()) for name in CUTOFFS])
+    drawn = marks.astype(np.float64) @ resamples(len(labels)).T
+    for cutoff, counts in zip(CUTOFFS, np.split(drawn, len(CUTOFFS)), strict=True):
+        for name, estimate in screening.shares(counts):
+            yield cutoff, name, widened(estimate, factor)
+        for name, count in zip(screening.COUNTS, counts[:, 0], strict=True):
+            yield cutoff, name, (count, np.nan, np.nan)

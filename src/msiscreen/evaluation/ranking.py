@@ -1,15 +1,15 @@
 """How well scores rank patients: AUROC with DeLong's interval, AUPRC and their curves."""
 
-from statistics import NormalDist
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from msiscreen.evaluation.intervals import Estimate, exact, normal, widened
 from msiscreen.evaluation.risk import Floats
 
 Labels = NDArray[np.integer[Any]]
-Z = NormalDist().inv_cdf(0.975)
 
 
 def placements(labels: Labels, scores: Floats) -> tuple[Floats, Floats]:
@@ -30,13 +30,21 @@ def auroc(labels: Labels, scores: Floats) -> float:
     return float(placements(labels, scores)[0].mean())
 
 
-def auroc_interval(labels: Labels, scores: Floats) -> tuple[float, float]:
-    """DeLong, DeLong and Clarke-Pearson (1988): 95%, normal on the AUROC's own scale."""
-    if not 1 < labels.sum() < len(labels) - 1:
-        return np.nan, np.nan
+def delong_variance(sides: Iterable[Floats]) -> float:
+    """DeLong, DeLong and Clarke-Pearson (1988), from placements or from their differences."""
+    return float(sum(side.var(ddof=1) / len(side) if len(side) > 1 else np.nan for side in sides))
+
+
+def auroc_estimate(labels: Labels, scores: Floats, factor: float = 1) -> Estimate:
+    """With DeLong's interval, normal on the AUROC's own scale and widened by `factor`."""
+    if not 0 < labels.sum() < len(labels):
+        return np.nan, np.nan, np.nan
     sides = placements(labels, scores)
-    reach = Z * np.sqrt(sum(side.var(ddof=1) / len(side) for side in sides))
-    return max(0.0, sides[0].mean() - reach), min(1.0, sides[0].mean() + reach)
+    area, pairs = float(sides[0].mean()), min(map(len, sides))
+    if area in (0, 1):
+        # Separated classes show no variance. All that is known is that so many disjoint pairs agree.
+        return widened(exact(pairs * area, pairs * (1 - area)), factor)
+    return widened(normal(area, np.sqrt(delong_variance(sides))), factor)
 
 
 def counts_from_top(

@@ -14,6 +14,12 @@ def youden(labels: Labels, scores: Floats) -> float:
     return float(cutoffs[merit >= merit.max() - 1e-12].min())
 
 
+def at_sensitivity(labels: Labels, scores: Floats, sensitivity: float) -> float:
+    """The highest threshold that finds this share of these positives. It promises nothing."""
+    positives = np.sort(scores[labels == 1])
+    return float(positives[int((1 - sensitivity) * len(positives) + 1e-9)])
+
+
 def rule_out(labels: Labels, scores: Floats, sensitivity: float, confidence: float) -> float:
     """The highest threshold that keeps this sensitivity with this confidence; 0 if there is none.
 

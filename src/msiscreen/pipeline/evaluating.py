@@ -19,7 +19,7 @@ def evaluate_models(
     tables = [read_predictions(path) for path in scores]
     predictions = pd.concat(tables, ignore_index=True)
     promise = RuleOut.model_validate(spec["rule_out"])
-    write_csv(predictions, out["predictions"])
-    write_csv(metrics_table(predictions, promise), out["metrics"])
+    write_csv(predictions, out["predictions"], digits=None)
+    write_csv(metrics_table(predictions, promise, spec["frozen"]), out["metrics"])
     write_csv(threshold_table(predictions, promise), out["thresholds"])
     write_csv(compare_on_shared(predictions, spec["names"]), out["comparison"])

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from msiscreen.evaluation.metrics import labels_and_scores
+from msiscreen.evaluation.predictions import labels_and_ranks
 from msiscreen.evaluation.ranking import auroc
 from msiscreen.study.folds import read_patients, read_predictions
 from msiscreen.study.outputs import write_csv
@@ -30,7 +30,7 @@ def summarise_reruns(scores: Sequence[Path], out: Path) -> None:
     rows = []
     for path in scores:
         for model, own in read_predictions(path).groupby("model", sort=False):
-            labels, probabilities = labels_and_scores(own)
+            labels, ranks = labels_and_ranks(own)
             repeat = int(path.parents[1].name)
-            rows.append((model, repeat, auroc(labels, probabilities), len(labels), labels.sum()))
+            rows.append((model, repeat, auroc(labels, ranks), len(labels), labels.sum()))
     write_csv(pd.DataFrame(rows, columns=["model", "repeat", "auroc", "n", "positives"]), out)

@@ -10,11 +10,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from msiscreen import __version__
 from msiscreen.pipeline.fingerprints import code_digest
 from msiscreen.pipeline.plan import PlainTable, Plan
 from msiscreen.pipeline.settings import TissueData
-from msiscreen.study.cache import digest, file_digest
+from msiscreen.study.cache import digest
 from msiscreen.study.config.file_sources import ImageSource
 from msiscreen.study.config.histology import Tissue
 from msiscreen.study.config.models import EncoderModel, LearnerModel, NetworkModel
@@ -27,7 +26,6 @@ from msiscreen.study.names import (
     SELECTORS,
     TILE_PICKER,
 )
-from msiscreen.study.shipped import PACKAGE
 
 Spec = dict[str, Any]
 LEARNING = [*LEARNERS.values(), *SELECTORS.values()]
@@ -164,17 +162,6 @@ class Specs:
         }
         facts = {"model": own.model_dump(mode="json"), "teams": sorted(teams)}
         return spec_of("fit_ensemble", LEARNING, seed=config.split.seed, **facts)
-
-    def evaluation(self) -> Spec:
-        config = self.plan.config
-        names = [*config.models, *config.ensembles]
-        return spec_of("evaluate_models", rule_out=config.rule_out.model_dump(), names=names)
-
-    def report(self, script: str) -> Spec:
-        # As text, because the order of the config's models is the order of the report.
-        config = self.plan.config.model_dump_json()
-        page = file_digest(PACKAGE / "report" / "page.html")
-        return spec_of(script, config=config, page=page, version=__version__)
 
     def fits(self, analysis: str) -> list[str]:
         """`analysis` is a target, or the folder of one of its reruns."""

@@ -1,91 +1,83 @@
-"""ROC and precision-recall curves, one panel a split."""
+"""ROC, precision-recall, calibration and decision curves."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 
-from msiscreen.evaluation.metrics import in_order, labels_and_scores
-from msiscreen.evaluation.ranking import Labels, auroc, average_precision, curves
-from msiscreen.evaluation.risk import Floats
-from msiscreen.report.style import COLOURS, figure
-from msiscreen.report.wording import split_title
-from msiscreen.study.folds import read_predictions
-from msiscreen.study.outputs import read_csv
+from msiscreen.evaluation.calibration import risk_groups
+from msiscreen.evaluation.predictions import by_split, labels_and_ranks, labels_and_scores
+from msiscreen.evaluation.ranking import curves
+from msiscreen.report.panels import UNIT, finish, line, panels, short
+from msiscreen.report.results import TargetResults
+from msiscreen.report.wording import number
 
 MOST_CURVES = 12
-ACROSS = 3
-
-# Draws one model's curve, and gives the area under it.
-Curve = Callable[[Axes, Labels, Floats, dict[str, Any]], float]
+# Curves of risks cross each other far more than ROC curves do.
+MOST_RISK_CURVES = 5
 
 
-def draw_curves(
-    predictions: Path,
-    comparison: Path,
-    primary: str | None,
-    roc: Sequence[Path],
-    precision_recall: Sequence[Path],
-) -> None:
-    """The primary model, and the best others in cross-validation."""
-    rows = read_predictions(predictions).dropna(subset="label")
-    ranked = list(read_csv(comparison)["model"])
-    named = [model for model in rows["model"].unique() if "+" not in model]
-    models = list(dict.fromkeys([primary or ranked[0], *ranked, *named]))[:MOST_CURVES]
-    _panels(rows, models, _roc, ("1 − specificity", "Sensitivity", "AUROC"), roc)
-    _panels(rows, models, _precision_recall, ("Recall", "Precision", "AUPRC"), precision_recall)
+def draw_roc(results: TargetResults, paths: Sequence[Path]) -> None:
+    shown = results.ranked[:MOST_CURVES]
+    words = {"xlabel": "1 − specificity", "ylabel": "Sensitivity", "xlim": UNIT, "ylim": UNIT}
+    with panels(results.splits, len(shown), paths, words) as found:
+        for split, rows in by_split(results.predictions):
+            for own, style in _lines(results, shown, rows, split, "auroc"):
+                _, sensitivity, false_rate, _ = curves(*labels_and_ranks(own))
+                found[split].plot([0, *false_rate], [0, *sensitivity], **style)
+            finish(found[split], "AUROC", [0, 1])
 
 
-def _roc(axes: Axes, labels: Labels, scores: Floats, line: dict[str, Any]) -> float:
-    _, sensitivity, false_rate, _ = curves(labels, scores)
-    axes.plot([0, *false_rate], [0, *sensitivity], **line)
-    return auroc(labels, scores)
+def draw_precision_recall(results: TargetResults, paths: Sequence[Path]) -> None:
+    shown = results.ranked[:MOST_CURVES]
+    words = {"xlabel": "Recall", "ylabel": "Precision", "xlim": UNIT, "ylim": UNIT}
+    with panels(results.splits, len(shown), paths, words) as found:
+        for split, rows in by_split(results.predictions):
+            for own, style in _lines(results, shown, rows, split, "auprc"):
+                _, recall, _, precision = curves(*labels_and_ranks(own))
+                found[split].step([0, *recall], [precision[0], *precision], where="pre", **style)
+            finish(found[split], "AUPRC", [rows.groupby("patient")["label"].first().mean()] * 2)
 
 
-def _precision_recall(axes: Axes, labels: Labels, scores: Floats, line: dict[str, Any]) -> float:
-    _, recall, _, precision = curves(labels, scores)
-    axes.step([0, *recall], [precision[0], *precision], where="pre", **line)
-    return float(average_precision(labels, scores, np.ones((1, len(labels))))[0])
+def draw_calibration(results: TargetResults, paths: Sequence[Path]) -> None:
+    shown, table = results.ranked[:MOST_RISK_CURVES], results.table("calibration")
+    words = {"xlabel": "Predicted risk", "ylabel": "Observed share", "xlim": UNIT, "ylim": UNIT}
+    with panels(results.splits, len(shown), paths, words) as found:
+        for split, rows in by_split(results.predictions):
+            axes, points = found[split], table[table["split"] == split].dropna(subset="observed")
+            for own, style in _lines(results, shown, points, split, "calibration_slope"):
+                axes.plot(own["predicted"], own["observed"], **style)
+                if own["model"].iloc[0] == results.primary:
+                    axes.fill_between(own["predicted"], own["low"], own["high"], color="0.88", lw=0)
+                    mine = rows[rows["model"] == results.primary]
+                    sizes, observed, expected = risk_groups(*labels_and_scores(mine))
+                    axes.scatter(expected / sizes, observed / sizes, 9, "black", zorder=4)
+            finish(axes, "Calibration slope", [0, 1])
 
 
-def _panels(
-    rows: pd.DataFrame,
-    models: list[str],
-    curve: Curve,
-    words: tuple[str, str, str],
-    paths: Sequence[Path],
-) -> None:
-    splits = in_order(rows["split"])
-    across = 2 if len(splits) == 4 else min(ACROSS, len(splits))
-    down = -(-len(splits) // across)
-    with figure(3.1 * across, (3.45 + 0.145 * len(models)) * down, paths) as drawing:
-        for position, split in enumerate(splits, 1):
-            axes, own = drawing.add_subplot(down, across, position), rows[rows["split"] == split]
-            axes.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), aspect=1, title=split_title(split))
-            axes.set(xlabel=words[0], ylabel=words[1], anchor="N")
-            entries = []
-            for rank, model in enumerate(models):
-                labels, scores = labels_and_scores(own[own["model"] == model])
-                if 0 < labels.sum() < len(labels):
-                    area = curve(axes, labels, scores, _line(rank))
-                    entries.append(f"{area:.2f}  {model} (n = {len(labels):,})")
-            if not entries:
-                axes.text(0.5, 0.5, "Needs positive and\nnegative patients", ha="center")
-                continue
-            place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (-0.05, -0.16)}
-            axes.legend(
-                axes.lines, entries, title=words[2], alignment="left", labelspacing=0.3, **place
-            )
-            prevalence = own.groupby("patient")["label"].first().mean()
-            chance = [0, 1] if curve is _roc else [prevalence] * 2
-            axes.plot([0, 1], chance, color="0.7", linewidth=0.7, linestyle=":", zorder=0)
+def draw_decision(results: TargetResults, paths: Sequence[Path]) -> None:
+    shown, table = results.ranked[:MOST_RISK_CURVES], results.table("decision")
+    words = {"xlabel": "Risk at which to test", "ylabel": "Net benefit", "xlim": (0, 0.8)}
+    with panels(results.splits, len(shown) + 1, paths, words) as found:
+        for split, axes in found.items():
+            drawn = list(_lines(results, shown, table[table["split"] == split], split, ""))
+            for own, style in drawn:
+                axes.plot(own["threshold"], own["net_benefit"], **style)
+            for own, _ in drawn[:1]:
+                axes.plot(own["threshold"], own["test_all"], color="0.6", lw=1.2, label="Test all")
+                top = max(own["net_benefit"].max() for own, _ in drawn)
+                top = max(top, own["test_all"].max(), 0.02)
+                axes.set_ylim(-0.2 * top, 1.1 * top)
+            finish(axes, None, [0, 0])
 
 
-def _line(rank: int) -> dict[str, Any]:
-    if rank == 0:
-        return {"color": COLOURS[0], "linewidth": 1.8, "zorder": 3}
-    turn, position = divmod(rank - 1, len(COLOURS) - 1)
-    return {"color": COLOURS[position + 1], "linewidth": 0.9, "linestyle": "--" if turn else "-"}
+def _lines(
+    results: TargetResults, shown: list[str], rows: pd.DataFrame, split: str, metric: str
+) -> Iterator[tuple[pd.DataFrame, dict[str, Any]]]:
+    """Each model's rows and line, where it scored patients of both labels."""
+    for rank, model in enumerate(shown):
+        own, row = rows[rows["model"] == model], results.row(split, metric or "auroc", model=model)
+        if len(own) and 0 < row.positives < row.n:
+            value = f"{number(row.value)}  " if metric else ""
+            yield own, {**line(rank), "label": f"{value}{short(model, 24)} (n = {row.n:,})"}

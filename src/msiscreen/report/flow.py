@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from msiscreen.evaluation.metrics import in_order
+from msiscreen.evaluation.predictions import in_order
 from msiscreen.report.style import figure
 from msiscreen.report.wording import counted, split_title
 from msiscreen.study.folds import read_patients
@@ -89,7 +89,7 @@ def draw_flow(flow: pd.DataFrame, paths: Sequence[Path]) -> None:
     fork = 2 * LINE + 1.5 * GAP + (len(aside) * LINE + GAP) * bool(aside)
     height = fork + GAP + (max(map(len, boxes)) + 1) * LINE + 0.1
     with figure(width, height, paths) as drawing:
-        drawing.set_layout_engine("none")
+        drawing.set_layout_engine(None)
         axes = drawing.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(height, -0.05))
         axes.set_axis_off()
 

@@ -7,11 +7,17 @@ from pathlib import Path
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
 
 from msiscreen.study.outputs import replacing
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Black is the primary model.
 COLOURS = ["#000000", "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"]
+# The first comes with Matplotlib. The others, where installed, add the scripts that it lacks.
+FONTS = (
+    *("DejaVu Sans", "Noto Sans CJK JP", "Noto Sans CJK SC", "Droid Sans Fallback"),
+    *("WenQuanYi Zen Hei", "Arial Unicode MS", "Noto Sans Devanagari", "Noto Sans Thai"),
+)
 STYLE = {
     "font.size": 8,
     "axes.titlesize": 9,
@@ -27,10 +33,16 @@ STYLE = {
 @contextmanager
 def figure(width: float, height: float, paths: Sequence[Path]) -> Iterator[Figure]:
     """A figure, in inches, that is saved to each path when the block ends."""
-    with mpl.rc_context(STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+    installed = set(fontManager.get_font_names())
+    fonts = {"font.family": [name for name in FONTS if name in installed]}
+    with mpl.rc_context(STYLE | fonts), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         drawing = Figure((width, height), layout="constrained")
         yield drawing
+        if engine := drawing.get_layout_engine():
+            # Once, and not again for each format.
+            engine.execute(drawing)
+            drawing.set_layout_engine(None)
         for path in paths:
             with replacing(path) as partial:
                 undated = {"CreationDate": None} if path.suffix == ".pdf" else None

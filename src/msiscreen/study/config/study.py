@@ -1,7 +1,7 @@
 """The top level of the config, and the checks that span its parts."""
 
 from collections.abc import Iterator
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
@@ -10,7 +10,7 @@ from msiscreen.study.config.file_sources import ImageSource
 from msiscreen.study.config.histology import EVERY, HistologySource, Tissue
 from msiscreen.study.config.models import Ensemble, LearnerModel, Model
 from msiscreen.study.config.report import Report
-from msiscreen.study.config.section import Name, Section, Several
+from msiscreen.study.config.section import Name, OneOf, Section, Several
 from msiscreen.study.config.sources import Source
 from msiscreen.study.config.where import Where
 from msiscreen.study.errors import suggest
@@ -85,6 +85,8 @@ class Split(Section):
     """Folds of cross-validation."""
     seed: int = Field(0, ge=0)
     """Seeds the split and every fit."""
+    by: Annotated[str, OneOf(["patient", "site"])] = "patient"
+    """`site` keeps each `site` whole. With no more sites than folds, each is left out in turn."""
 
 
 class RuleOut(Section):
@@ -194,6 +196,8 @@ class Config(Section):
             defined.append(name)
         if self.primary and self.primary not in defined:
             yield f"primary: '{self.primary}' is no model. {suggest(self.primary, defined)}"
+        if self.split.by == "site" and not self.site:
+            yield "split.by: name the column of hospitals as `site`."
         if (baseline := self.report.baseline) and baseline not in defined:
             yield f"report.baseline: '{baseline}' is no model. {suggest(baseline, defined)}"
         yield from self.explain.contradictions(self.models, self.ensembles)

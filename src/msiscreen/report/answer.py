@@ -1,0 +1,110 @@
+"""What the page opens on: the primary model, how it does, and what is doubtful."""
+
+from collections.abc import Iterator
+
+from msiscreen.evaluation.thresholds import best_promise, positives_needed
+from msiscreen.report.blocks import Block, Grid, Text
+from msiscreen.report.results import TargetResults
+from msiscreen.report.wording import counted, listed, percent, split_phrase, split_title
+from msiscreen.study.config.imported import ImportedModel
+from msiscreen.study.config.models import EncoderModel, NetworkModel
+from msiscreen.study.config.study import Config, RuleOut
+
+
+def method_of(config: Config, name: str) -> str:
+    if name in config.ensembles:
+        own = config.ensembles[name]
+        kind = f"{own.learner} stack" if own.method == "stack" else f"{own.method} vote"
+        return f"{kind} of {listed(own.of)}" + "".join(f", with {s}" for s in own.passed)
+    model = config.models[name]
+    if isinstance(model, ImportedModel):
+        is_frozen = model.trained_on == "other_patients"
+        return f"imported scores, {'learnt from other patients' if is_frozen else 'out of fold'}"
+    if isinstance(model, NetworkModel):
+        return f"{model.network}, fine-tuned on {model.source[0]}"
+    frozen = f"frozen {model.encoder} embeddings of " if isinstance(model, EncoderModel) else ""
+    learner = "the default learner" if model.learner == "auto" else model.learner
+    return f"{learner} on {frozen}{listed(model.source)}"
+
+
+def answer(results: TargetResults, config: Config) -> Iterator[Block]:
+    primary, is_chosen = results.primary, not config.primary and len(results.models) > 1
+    why = ", chosen as the best in cross-validation" if is_chosen else ""
+    yield Text(f"The primary model is {primary} ({method_of(config, primary)}){why}.")
+    can_rule_out = bool(results.threshold("rule_out"))
+    rows = []
+    for split in [*results.held_out, "cv"]:
+        row = results.row(split)
+        is_optimistic = split == "cv" and (is_chosen or primary in config.ensembles)
+        rows.append(
+            [
+                (split_title(split), "somewhat optimistic" * is_optimistic),
+                f"{row.n:,} ({row.positives:,} positive)",
+                results.cell(split) if 0 < row.positives < row.n else "needs both labels",
+                *[_in_a_thousand(results, split)] * can_rule_out,
+            ]
+        )
+    header = ["", "Patients", "AUROC", *["Of 1,000 such patients, ruling out"] * can_rule_out]
+    yield Grid(header, rows, strong=split_title([*results.held_out, "cv"][0]))
+    if not can_rule_out:
+        yield Text(_no_promise(results, config.rule_out))
+    findings = results.table("audits")
+    for sentence in findings.loc[findings["level"] == "serious", "sentence"]:
+        yield Text(sentence, "serious")
+    counts = findings["level"].value_counts()
+    tally = f"{counted(int(counts.get('caution', 0)), 'caution')}, {counts.get('passed', 0)} passed"
+    serious = counts.get("serious", "none")
+    yield Text(f"Audits: {serious} serious, {tally}, {counts.get('not run', 0)} not run.", "note")
+
+
+def rule_out_in_words(results: TargetResults, promise: RuleOut) -> Iterator[Block]:
+    if not results.threshold("rule_out"):
+        yield Text(_no_promise(results, promise))
+        return
+    yield Text(
+        f"A patient whose risk is below {results.threshold('rule_out'):.3g} is ruled out, and is "
+        f"spared the laboratory test. That threshold aims at {_aim(promise)}. It was set on "
+        "cross-validation and not on the final model, so the aim is approximate and no guarantee. "
+        "It holds only for the sites and the sources that it was set on."
+    )
+    for split in [*results.held_out, "cv"]:
+        spared, missed = (
+            results.row(split, name, "rule_out")
+            for name in ("negative_fraction", "false_negative_fraction")
+        )
+        yield Text(
+            f"Of 1,000 patients like those in {split_phrase(split)}, {1000 * spared.value:.0f} "
+            f"({1000 * spared.low:.0f} to {1000 * spared.high:.0f}) would be spared the test, and "
+            f"{1000 * missed.value:.0f} ({1000 * missed.low:.0f} to {1000 * missed.high:.0f}) of "
+            f"the {1000 * missed.positives / missed.n:.0f} positive cases would be missed.",
+            "fact",
+        )
+
+
+def _in_a_thousand(results: TargetResults, split: str) -> str:
+    spared = results.row(split, "negative_fraction", "rule_out")
+    missed = results.row(split, "false_negative_fraction", "rule_out")
+    if split == "cv" and not spared.value:
+        return "cannot be judged: without one fold, too few positives remain"
+    return (
+        f"saves {1000 * spared.value:.0f} laboratory tests and misses {1000 * missed.value:.0f} "
+        f"of {1000 * missed.positives / missed.n:.0f} positive cases"
+    )
+
+
+def _aim(promise: RuleOut) -> str:
+    return (
+        f"{percent(promise.sensitivity)} sensitivity with {percent(promise.confidence)} confidence"
+    )
+
+
+def _no_promise(results: TargetResults, promise: RuleOut) -> str:
+    positives = results.row("cv").positives
+    needed = positives_needed(promise.sensitivity, promise.confidence)
+    if positives >= needed:
+        return "No patient can be ruled out: some positive patients were given a risk of 0."
+    return (
+        f"No patient can be ruled out: {_aim(promise)} needs {needed} positive patients in "
+        f"cross-validation, and there are {positives}. They could promise "
+        f"{int(100 * best_promise(positives, promise.confidence))}% sensitivity."
+    )
