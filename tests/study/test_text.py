@@ -1,3 +1,4 @@
+import gzip
 import random
 from pathlib import Path
 
@@ -40,3 +41,12 @@ def test_a_path_that_the_system_refuses_gives_a_message(refusal):
 def test_only_a_tilde_with_a_slash_means_home():
     assert at_home("~/t.csv") == Path.home() / "t.csv"
     assert at_home("~$t.xlsx") == Path("~$t.xlsx")
+
+
+def test_a_gzipped_table_reads_as_its_content_and_a_cut_one_is_named(tmp_path):
+    file = tmp_path / "table.csv.gz"
+    file.write_bytes(gzip.compress(b"patient,age\nP1,60\n"))
+    assert read_text(file) == "patient,age\nP1,60\n"
+    file.write_bytes(file.read_bytes()[:20])
+    with pytest.raises(StudyError, match="gzip file is damaged"):
+        read_text(file)

@@ -67,7 +67,7 @@ def _write_frames(folder: Path, cohort: pd.DataFrame, rng: Generator) -> None:
 def _write_slides(folder: Path, cohort: pd.DataFrame, rng: Generator) -> None:
     slides.write_tissue_classes(folder / "tissue_classes", rng, size=64)
     (folder / "slides").mkdir()
-    for patient, level in zip(cohort["patient"], signal(cohort, 2.2, rng), strict=True):
+    for patient, level in zip(cohort["patient"], signal(cohort, 2.8, rng), strict=True):
         for number in range(rng.choice(3, p=[0.4, 0.52, 0.08])):
             path = folder / "slides" / f"{patient}-{number + 1}.tiff"
             slides.write_slide(path, 0.6 * level, rng, tiles_across=4)

@@ -39,14 +39,18 @@ class RiskMap:
 def fit_risk_map(scores: ArrayLike, labels: ArrayLike, prevalence: float | None = None) -> RiskMap:
     """Platt scaling on held-out scores, with a standard normal prior on the log of the slope.
 
-    The slope is taken per standard deviation of the scores. The prior keeps it finite when the
-    classes are separated, and positive when the scores are noise. Risks are at `prevalence`, by
-    default that of these patients.
+    The slope is taken per standard deviation of the scores. The prior keeps it positive when the
+    scores are noise. Risks are at `prevalence`, by default that of these patients.
     """
     raw, y = np.asarray(scores, np.float64), np.asarray(labels, np.float64)
     centre, spread = raw.mean(), raw.std() if np.ptp(raw) > 1e-9 else 1.0
     z = (raw - centre) / spread
     own = float(logit(y.mean()))
+    # Up to one patient's worth of label changes sides, as in Platt (1999) but keeping the
+    # prevalence. So a few well separated patients cannot make anyone's risk certain.
+    sizes = np.array([len(y) - y.sum(), y.sum()])
+    moved = sizes.min() / (sizes.min() + 2) / np.maximum(sizes, 1)
+    y = np.where(y == 1, 1 - moved[1], moved[0])
 
     def cost(point: Floats) -> float:
         return len(y) * log_loss(y, point[0] + np.exp(point[1]) * z) + float(point[1]) ** 2 / 2

@@ -97,6 +97,8 @@ def fetch(
         ).eval()
         with torch.no_grad():
             model(torch.zeros(1, 3, size, size))
+        if weights:
+            _require_all_loaded(model, architecture, arguments)
     except MemoryError:
         raise
     except Exception as error:  # The hub, the file's reader and timm each have types of their own.
@@ -115,6 +117,15 @@ def fetch(
     network = Network(json.loads(json.dumps(blueprint)), outputs=0)
     network.model.load_state_dict(model.state_dict())
     return network.stored({"name": name})
+
+
+def _require_all_loaded(model: nn.Module, architecture: str, arguments: Mapping[str, Any]) -> None:
+    """timm only logs the layers that a file lacks, and leaves them as the seed made them."""
+    torch.manual_seed(0)
+    seeded = timm.create_model(architecture, num_classes=0, **arguments).state_dict()
+    for name, tensor in model.named_parameters():
+        if tensor.ndim > 1 and tensor.std() > 0 and torch.equal(tensor, seeded[name]):
+            raise ValueError(f"the file has no weights for {name}")
 
 
 def _describe(name: str) -> tuple[str, dict[str, Any], dict[str, Any]]:

@@ -14,8 +14,8 @@ from msiscreen.pipeline.settings import TissueData
 from msiscreen.pipeline.survey import Survey
 from msiscreen.study.cache import digest, stamp
 from msiscreen.study.config.study import Config
-from msiscreen.study.files import Item
 from msiscreen.study.folds import fit_names
+from msiscreen.study.items import Item
 
 # The rough cost of one item, embedding included, from which a source's shards are counted.
 SECONDS = {"endoscopy": 0.1, "tiles": 0.1, "slides": 20, "radiomics": 0.5}

@@ -11,8 +11,9 @@ from msiscreen.study.config.file_sources import FileSource
 from msiscreen.study.config.radiomics import RadiomicsSource
 from msiscreen.study.config.study import Config
 from msiscreen.study.errors import Mistakes, StudyError
-from msiscreen.study.files import SourceFiles, find_files
+from msiscreen.study.files import find_files
 from msiscreen.study.folds import fit_names, require_both_classes, training_labels
+from msiscreen.study.items import SourceFiles
 from msiscreen.study.splits import LockedSplit, lock_split
 
 

@@ -1,10 +1,10 @@
 """Lists a folder of class folders, and matches the names of tissue classes."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from msiscreen.study.errors import StudyError, suggest
 from msiscreen.study.patterns import is_clutter
+from msiscreen.study.text import at_home
 
 IMAGES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff")
 TUMOUR = ("tum", "tumor", "tumour")
@@ -13,7 +13,7 @@ FEWEST_TILES = 2
 
 def list_classes(folder: str, key: str) -> dict[str, list[str]]:
     """Each class's images, by the name of its folder."""
-    root = Path(folder).expanduser()
+    root = at_home(folder)
     if not root.is_dir():
         raise StudyError(f"{key}: there is no folder {folder}. Correct the path.")
     found = {

@@ -1,6 +1,8 @@
 """Opens a user's file, and turns its bytes into text."""
 
+import gzip
 import math
+import zlib
 from pathlib import Path
 
 import charset_normalizer
@@ -21,11 +23,17 @@ def read_bytes(path: Path) -> bytes:
     try:
         if not path.is_file():
             raise StudyError(f"{path}: no such file. Relative paths start at the study's folder.")
-        if path.stat().st_size > MOST_BYTES:
+        content = b""
+        if path.stat().st_size <= MOST_BYTES:
+            with gzip.open(path) if path.suffix.casefold() == ".gz" else path.open("rb") as file:
+                content = file.read(MOST_BYTES + 1)
+        if max(path.stat().st_size, len(content)) > MOST_BYTES:
             raise StudyError(f"{path}: over {MOST_BYTES // 10**6} MB. Remove unused data from it.")
-        return path.read_bytes()
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise StudyError(f"{path}: this gzip file is damaged. Copy it again.") from None
     except OSError as error:
         raise StudyError(f"{path}: {error.strerror}. Check the path and its permissions.") from None
+    return content
 
 
 def decoded(content: bytes, path: Path) -> str:

@@ -58,9 +58,14 @@ def prepare(
         notes.append("No column was usable, so every patient gets the training prevalence.")
         return Prepared(steps, X, y, None, {"columns": [], "notes": notes})
     cleaning = [("clip", FenceClipper(spec.clip))] if spec.clip else []
-    for name, step in [*cleaning, ("impute", _imputer(spec, groups)), ("scale", StandardScaler())]:
-        unscaled, X = X, step.fit_transform(X)
+    for name, step in [*cleaning, ("impute", _imputer(spec, groups))]:
+        X = step.fit_transform(X)
         steps.append((name, step))
+    scaler = StandardScaler().fit(X)
+    # Logits share a scale already. A z-score would blow up a member that says almost nothing.
+    scaler.scale_[np.isin(names, spec.logit_columns)] = 1
+    unscaled, X = X, scaler.transform(X)
+    steps.append(("scale", scaler))
     facts: dict[str, Any] = {}
     if spec.select:
         twice = rows.index.intersection([] if second is None else second.index)

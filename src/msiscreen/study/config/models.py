@@ -63,6 +63,11 @@ class Learning(Section):
     combat: bool = False
     """Harmonise continuous columns between values of `site`. An unseen site stays as it is."""
 
+    @property
+    def logit_columns(self) -> list[str]:
+        """The columns that hold other models' logits."""
+        return []
+
     @model_validator(mode="after")
     def _ranges_are_drawn(self) -> Self:
         for key, values in (self.grid or {}).items():
@@ -210,6 +215,10 @@ class Ensemble(Learning):
     """Also build each smaller set of two or more members, as `name+member+member`."""
     clip: float = Field(0, ge=0)
     """As for a learner, but off by default, since a member's extremes are its clearest calls."""
+
+    @property
+    def logit_columns(self) -> list[str]:
+        return [f"logit({name})" for name in self.of]
 
     @model_validator(mode="after")
     def _keys_suit_the_method(self) -> Self:
