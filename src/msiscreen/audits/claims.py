@@ -99,7 +99,9 @@ def audit_shuffled(repeats: pd.DataFrame | None) -> Finding:
         names = listed(f"{model} ({mean:.2f})" for model, mean in leaking.items())
         text = f"With the labels shuffled, the AUROC stays above chance for {names}"
         return Finding(audit, "serious", f"{text}, so labels leak into the fit.")
-    text = f"With the labels shuffled, no model beats chance: the best mean AUROC is {means.max():.2f}."
+    text = (
+        f"With the labels shuffled, no model beats chance (mean AUROC {means.max():.2f} at best)."
+    )
     return Finding(audit, "passed", text)
 
 

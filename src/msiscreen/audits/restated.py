@@ -55,7 +55,7 @@ def audit_columns(sources: Mapping[str, pd.DataFrame], labels: "pd.Series[Any]")
 
 
 def _others_rate(codes: Labels, truth: Labels) -> Floats:
-    """The share of positives among the other patients of a category, so that rare ones cannot fit."""
+    """The share of positives among a category's other patients, so a rare one cannot fit."""
     sizes, positives = np.bincount(codes)[codes], np.bincount(codes, truth)[codes]
     return np.asarray((positives - truth + truth.mean()) / sizes)
 

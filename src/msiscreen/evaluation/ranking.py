@@ -42,7 +42,7 @@ def auroc_estimate(labels: Labels, scores: Floats, factor: float = 1) -> Estimat
     sides = placements(labels, scores)
     area, pairs = float(sides[0].mean()), min(map(len, sides))
     if area in (0, 1):
-        # Separated classes show no variance. All that is known is that so many disjoint pairs agree.
+        # Separated classes show no variance. What is known is that so many disjoint pairs agree.
         return widened(exact(pairs * area, pairs * (1 - area)), factor)
     return widened(normal(area, np.sqrt(delong_variance(sides))), factor)
 

@@ -94,12 +94,14 @@ def survey_study(config: Config, mistakes: Mistakes | None = None) -> Survey:
 
 def _divide(survey: Survey, target: str, mistakes: Mistakes) -> None:
     config, cohort = survey.config, survey.cohort
-    split = lock_split(Path("splits", f"{target}.csv"), cohort.development(target), config.split)
-    patients = cohort.assigned(target, split.table).assign(site=cohort.patients["site"])
+    path, sites = Path("splits", f"{target}.csv"), cohort.patients["site"]
+    split = lock_split(path, cohort.development(target), config.split, sites)
+    patients = cohort.assigned(target, split.table).assign(site=sites)
     survey.splits[target], survey.patients[target] = split, patients
     cv = patients.loc[patients["split"] == "cv", "label"]
     positives, negatives = int(cv.sum()), int((cv == 0).sum())
-    folds = len(fit_names(patients)) - 1 if split.path.exists() else config.split.folds
+    is_given = split.path.exists() or config.split.by == "site"
+    folds = len(fit_names(patients)) - 1 if is_given else config.split.folds
     if min(positives, negatives) < max(folds, 5):
         raise StudyError(
             f"{config.patients}: {target} has {positives} positive and {negatives} negative "

@@ -65,7 +65,8 @@ def _patients(results: TargetResults) -> Iterator[str]:
     flow, patients = results.table("flow"), read_patients(results.folder / "patients.csv")
     left_out = flow.loc[flow["group"] == "left_out", ["patients", "state"]].to_numpy()
     out = listed(f"{count} ({reason})" for count, reason in left_out)
-    yield f"For {results.folder.name}, the table held {flow['patients'].iloc[0]} patients; {out} were excluded."
+    name, total = results.folder.name, flow["patients"].iloc[0]
+    yield f"For {name}, the table held {total} patients, of whom {out} were excluded."
     labelled = patients.dropna(subset="label")
     for split, own in labelled.groupby("split"):
         sites = len(set(own["site"]) - {""})
@@ -112,7 +113,7 @@ def _validation(config: Config, targets: Sequence[TargetResults]) -> Iterator[st
     yield (
         f"The split was by {config.split.by}, and was locked before any fit. Each model was fitted "
         "once for each fold and once on all cross-validation patients; that final fit scored the "
-        "test set and external cohorts, with no updating. Everything that learns was inside the fit."
+        "test set and external cohorts, with no updating. All that learns was inside the fit."
     )
     if config.ensembles:
         yield "Ensembles learnt from their members' out-of-fold predictions, over the same folds."
@@ -130,16 +131,16 @@ def _thresholds(config: Config) -> str:
         "thresholds set on cross-validation predictions alone: Youden's, the one with 95% observed "
         "sensitivity, and a rule-out threshold. That was the highest order statistic of the "
         f"positives' risks that keeps {percent(promise.sensitivity)} sensitivity with "
-        f"{percent(promise.confidence)} confidence [@tong], where there were enough positives. Each "
+        f"{percent(promise.confidence)} confidence [@tong], given enough positives. Each "
         "fold was judged at the thresholds of the other folds."
     )
 
 
 def _statistics(targets: Sequence[TargetResults]) -> Iterator[str]:
     yield (
-        "Discrimination was measured by AUROC, with DeLong's 95% interval [@delong], and by average "
-        f"precision. Other intervals came from {DRAWS:,} bootstrap draws of patients, or were exact "
-        "for proportions with few events. For pooled cross-validation predictions, variances were "
+        "Discrimination was measured by AUROC, with DeLong's 95% interval [@delong], and by AUPRC. "
+        f"Other intervals came from {DRAWS:,} bootstrap draws of patients, or were exact for "
+        "proportions with few events. For pooled cross-validation predictions, variances were "
         "multiplied by 1 + K/(K − 1) for K folds, after Nadeau and Bengio [@nadeau]. Calibration "
         "was measured by a spline curve, slope, intercept, Brier score and the Hosmer-Lemeshow "
         "test, and clinical use by net benefit [@vickers]."
@@ -150,7 +151,7 @@ def _statistics(targets: Sequence[TargetResults]) -> Iterator[str]:
         yield "The AUROC of single images had an interval for clustered data [@obuchowski]."
     tables = [own.table(f"table1_by_{way}") for own in targets for way in ("label", "split")]
     if tests := sorted({test for table in tables for test in table["statistical test"]} - {""}):
-        yield f"Groups of patients were compared by these tests, as suited each column: {'; '.join(tests)}."
+        yield f"Groups were compared by the test that suited each column: {'; '.join(tests)}."
     if any(len(own.table("odds_ratios")) for own in targets):
         yield "Odds ratios came from logistic regression on complete cases, with Wald intervals."
     yield "All tests were two-sided."

@@ -39,7 +39,7 @@ def fitted_models(results: TargetResults, config: Config) -> Iterator[Block]:
             )
             formulas.append(Text(f"{model}: logit(risk) = {text}"))
     if formulas:
-        note = "In each column's own units. tables/formulas.csv has all digits and the clipping limits."
+        note = "In each column's units. tables/formulas.csv has all digits and clipping limits."
         yield Folded("Formulas", [*formulas, Text(note, "note")])
 
 

@@ -93,7 +93,7 @@ def comparisons(results: TargetResults) -> Iterator[Block]:
         ]
         note = (
             f"The gain in AUROC over {baseline} alone. A model that lacks its data is first joined "
-            "to it by a logistic regression, learnt in cross-validation. p is after Holm's correction."
+            "to it by logistic regression, learnt in cross-validation. p has Holm's correction."
         )
         yield Grid(["Model", *map(split_title, results.splits)], rows, note, results.primary)
 

@@ -1,5 +1,6 @@
 """The one style of all figures, and how they are saved."""
 
+import logging
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -28,6 +29,8 @@ STYLE = {
     "pdf.fonttype": 42,
     "text.parse_math": False,
 }
+# A fallback font has no bold, which is no news for the user.
+logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
 
 
 @contextmanager

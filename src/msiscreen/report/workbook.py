@@ -25,7 +25,7 @@ WIDEST = 60
 
 
 def write_workbook(tables: Sequence[Path], out: Path) -> None:
-    """One sheet a table that has rows, after a sheet of contents. The same tables, the same bytes."""
+    """A sheet of contents, then each table with rows. The same tables give the same bytes."""
     book = Workbook(write_only=True)
     found = {path: table for path in tables if len(table := read_csv(path))}
     titles = [f"{at} {path.stem}"[:LONGEST_TITLE] for at, path in enumerate(found, 1)]

@@ -13,10 +13,13 @@ import pandas as pd
 from msiscreen.study.config.study import Split
 from msiscreen.study.errors import StudyError
 from msiscreen.study.outputs import replacing, write_csv
+from msiscreen.study.site_split import place_sites
 from msiscreen.study.split_file import Place, SplitFile, read_split_file
 from msiscreen.study.values import fold
 
 FORMAT = 1
+# Of so many draws of test sites, the one nearest to the wanted share of both labels is kept.
+SITE_DRAWS = 20
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,9 @@ def shuffled(patients: Iterable[str], seed: int) -> list[str]:
     return sorted(patients, key=lambda id_: hashlib.sha256(f"{seed}/{fold(id_)}".encode()).digest())
 
 
-def lock_split(path: Path, labels: "pd.Series[int]", settings: Split) -> LockedSplit:
+def lock_split(
+    path: Path, labels: "pd.Series[int]", settings: Split, sites: "pd.Series[str] | None" = None
+) -> LockedSplit:
     """The stored split with any new patients added. Nothing is written until `save`."""
     record: dict[str, object] = {"format": FORMAT, "drawn": True, **settings.model_dump()}
     stored = SplitFile()
@@ -70,7 +75,14 @@ def lock_split(path: Path, labels: "pd.Series[int]", settings: Split) -> LockedS
         folds = list(range(settings.folds))
     # A user's own split keeps its own share of test patients, unless it lists only those.
     own_share = tests / len(places) if tests < len(places) else 0
-    added = _place(labels, places, settings.test if record["drawn"] else own_share, folds, settings)
+    share = settings.test if record["drawn"] else own_share
+    if settings.by == "site":
+        patients = pd.DataFrame({"label": labels, "site": sites}, index=labels.index)
+        names = set(patients["site"])
+        orders = [shuffled(names, settings.seed * SITE_DRAWS + at) for at in range(SITE_DRAWS)]
+        added = place_sites(path, patients, places, share, folds, orders)
+    else:
+        added = _place(labels, places, share, folds, settings)
     places = places | dict(sorted(added.items()))
     table = pd.DataFrame(places.values(), list(places), ["split", "fold"], dtype=object)
     return LockedSplit(path, table, record, stored.including(added) if added else None)
@@ -117,11 +129,12 @@ def _read_record(path: Path, settings: Split) -> dict[str, object] | None:
         record = dict(json.loads(file.read_bytes()))
         if record["format"] > FORMAT:
             raise StudyError(f"{file} was written by a newer msiscreen. Upgrade msiscreen.")
-        was_drawn, drawn = record["drawn"], {key: record[key] for key in settings.model_dump()}
+        given = {"by": "patient", **record}
+        was_drawn, drawn = record["drawn"], {key: given[key] for key in settings.model_dump()}
     except (ValueError, KeyError, TypeError):
         raise StudyError(f"{file} is damaged. Delete it; {path} then stands as it is.") from None
     if was_drawn and drawn != settings.model_dump():
-        was = ", ".join(f"{key}: {value}" for key, value in drawn.items())
+        was = ", ".join(f"{key}: {value}" for key, value in drawn.items() if key in record)
         raise StudyError(
             f"{path} is locked: it was drawn with `split: {{{was}}}`. Put those settings back. "
             "Or delete that file to draw again, but then the test patients are no longer unseen. "
