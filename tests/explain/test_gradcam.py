@@ -62,6 +62,12 @@ def test_the_map_finds_a_planted_patch(trained, corner):
     assert grad_cam(trained[1], image, -np.ones(1))[peak] < 0.5
 
 
+def test_a_network_whose_features_are_no_grid_gets_no_map():
+    sizes = {"base_dims": [8] * 3, "depth": [1] * 3, "heads": [1] * 3}
+    network = built("pit_ti_224", {"img_size": SIDE, **sizes})
+    assert grad_cam(network, images([None], np.random.default_rng(0))[0], np.ones(1)) is None
+
+
 class AsGrid(torch.nn.Module):
     """Shows captum a layer's output with channels first, and hands it on unchanged."""
 

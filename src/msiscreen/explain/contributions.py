@@ -11,9 +11,10 @@ from msiscreen.explain.variables import Reading, Variable
 from msiscreen.report.wording import counted
 
 # A model is asked about this many rows, or cells if that is less, for every 200 patients.
-ROWS, CELLS, PER = 250_000, 25_000_000, 200
+ROWS, CELLS, PER = 250_000, 50_000_000, 200
 BACKGROUND = (8, 50)
-MOST_PLAYERS = 30
+# Past ALL_PLAY variables, only the strongest get a value of their own.
+ALL_PLAY, STRONGEST = 40, 20
 
 
 @dataclass(frozen=True)
@@ -83,8 +84,8 @@ def contributions(
 
 def _players(reading: Reading, known: Floats, budget: int) -> list[Variable]:
     variables = reading.variables
-    if len(variables) <= MOST_PLAYERS + 10:
+    if len(variables) <= ALL_PLAY:
         return variables
     tries = int(np.clip(budget // (4 * len(variables)), 1, 16))
     moves = leverage(reading.logits, known, [variable.block for variable in variables], tries)
-    return [variables[at] for at in np.argsort(-moves, kind="stable")[:MOST_PLAYERS]]
+    return [variables[at] for at in np.argsort(-moves, kind="stable")[:STRONGEST]]

@@ -20,12 +20,15 @@ class Exhibits:
         self, name: str, section: str, title: str, caption: str, table: pd.DataFrame | None = None
     ) -> list[Path]:
         """List a figure with the table of its numbers, and give the paths to draw it to."""
-        paths = [self.figures / f"{name}.{kind}" for kind in ("pdf", "png")]
+        paths = self.paths(name)
         self.text(section, title, caption)
         self.entries[-1]["figure"] = paths[-1].as_posix()
         if table is not None:
             self.entries[-1]["table"] = self.table(name, table).as_posix()
         return paths
+
+    def paths(self, name: str) -> list[Path]:
+        return [self.figures / f"{name}.{kind}" for kind in ("pdf", "png")]
 
     def table(self, name: str, table: pd.DataFrame) -> Path:
         write_csv(table, path := self.tables / f"{name}.csv", digits=6)

@@ -67,7 +67,7 @@ def draw_gallery(cases: pd.DataFrame, viewer: Viewer, paths: Sequence[Path]) -> 
         axes = drawing.add_axes((0, 0, 1, 1))
         for outcome, count in zip(OUTCOMES.values(), counts, strict=True):
             title = f"{outcome.capitalize()}s{'' if count else ': none'}"
-            axes.text(0.02, top + heading - 0.06, title, fontweight="bold")
+            axes.text(0.02, top + heading - 0.06, title, fontsize=9)
             for at, (patient, case) in enumerate(cases[cases["outcome"] == outcome].iterrows()):
                 x, y = 0.02 + at % PER_ROW * pitch, top + heading + at // PER_ROW * tall
                 image = telling(viewer, str(patient), case["sign"])[0].pixels()

@@ -27,10 +27,10 @@ def grad_cam(network: Network, image: Image, direction: Floats) -> NDArray[np.fl
         seen.append(output.detach().requires_grad_())
         return seen[-1].clone()
 
-    # A class token alone reaches a ViT's head, so its last patches have no gradient. Those that
+    # Where a class token alone reaches the head, the last patches have no gradient. Those that
     # enter the last attention do.
-    has_tokens = getattr(model, "num_prefix_tokens", 0) and hasattr(model, "blocks")
-    layer = getattr(model.blocks[-1], "norm1", None) if has_tokens else None
+    by_token = getattr(model, "global_pool", None) == "token" and hasattr(model, "blocks")
+    layer = getattr(model.blocks[-1], "norm1", None) if by_token else None
     hook = layer.register_forward_hook(watch) if layer else None
     try:
         features = model.forward_features(pixels.permute(0, 3, 1, 2))
@@ -52,10 +52,8 @@ def grad_cam(network: Network, image: Image, direction: Floats) -> NDArray[np.fl
 def _as_grid(model: Any, features: Tensor) -> Tensor | None:
     """Shaped (1, channels, rows, columns)."""
     if features.ndim == 4:
-        is_last = features.shape[1] != model.num_features or "NHWC" in str(
-            getattr(model, "output_fmt", "")
-        )
-        is_last &= features.shape[1] == features.shape[2]
+        # Images are square, so channels are last if the two middle axes are the grid.
+        is_last = features.shape[1] == features.shape[2] != features.shape[3]
         return features.permute(0, 3, 1, 2) if is_last else features
     if features.ndim == 3:
         side = math.isqrt(features.shape[1])

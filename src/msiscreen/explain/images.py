@@ -12,27 +12,30 @@ from msiscreen.explain.viewers import Viewer
 from msiscreen.explain.wording import percent
 from msiscreen.report.wording import counted
 
+GALLERY = "Gallery and Grad-CAM"
+
 
 def add_gallery(
     predictions: pd.DataFrame, numbers: "pd.Series[int]", viewer: Viewer, most: int, out: Exhibits
 ) -> None:
     cases, threshold = gallery.most_confident(predictions, most)
     cases = cases.assign(case=numbers)
+    has_heat = gallery.draw_gallery(cases, viewer, out.paths("gallery"))
+    heat = (
+        "Beside it is its Grad-CAM: the brighter, the more a place spoke for that call. The map is "
+        "coarse, and a pattern that all cases share comes from the network itself."
+        if has_heat
+        else "Grad-CAM finds no grid of features in this kind of network."
+    )
     caption = (
         f"The surest calls among {counted(int(predictions['label'].count()), 'patient')}, each "
         "scored by a fit that never saw them. A call is positive from Youden's threshold in "
         f"cross-validation, {percent(threshold)}. Each case shows the image that spoke most for "
-        "its call. {} Images can carry burnt-in text: look before passing this on, or leave them "
-        "out with `explain: {{gallery: 0}}`."
+        f"its call. {heat} Images can carry burnt-in text: look before passing this on, or leave "
+        "them out with explain: {gallery: 0} in the config."
     )
-    paths = out.figure("gallery", "Gallery and Grad-CAM", "The most confident calls", "")
-    out.entries[-1]["caption"] = caption.format(
-        "Beside it is its Grad-CAM: the brighter, the more a place spoke for that call. The "
-        "map is coarse, and a pattern that all cases share comes from the network itself."
-        if gallery.draw_gallery(cases, viewer, paths)
-        else "This network's features form no grid, so it has no Grad-CAM."
-    )
-    out.table("gallery", cases[["case", "outcome", "split", "probability"]])
+    table = cases[["case", "outcome", "split", "probability"]]
+    out.figure("gallery", GALLERY, "The most confident calls", caption, table)
 
 
 def add_reader_study(
@@ -45,7 +48,7 @@ def add_reader_study(
         "of each outcome, in random order and with no score or label, and an empty answer sheet. "
         "Readers should see neither this report nor the key."
     )
-    out.text("Gallery and Grad-CAM", "Blinded for a reader study", caption)
+    out.text(GALLERY, "Blinded for a reader study", caption)
     return gallery.export_blinded(cases, viewer, seed, folder)
 
 
@@ -55,7 +58,5 @@ def add_learning_curves(fits: Mapping[str, Mapping[str, Any]], out: Exhibits) ->
         "The loss on augmented training images, and on the inner patients, whom each fit sets "
         "aside to choose its epoch. If the first falls as the second rises, the network overfits."
     )
-    training.draw_history(
-        table, out.figure("learning_curves", "Training", "Learning curves", caption)
-    )
-    out.table("learning_curves", table)
+    paths = out.figure("learning_curves", "Training", "Learning curves", caption, table)
+    training.draw_history(table, paths)

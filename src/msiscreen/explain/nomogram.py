@@ -12,8 +12,8 @@ from matplotlib.ticker import MaxNLocator
 from msiscreen.ensembles.stacking import MARGIN
 from msiscreen.evaluation.risk import expit, logit
 from msiscreen.explain.variables import Reading, Variable
-from msiscreen.explain.wording import clipped, quantity
-from msiscreen.report.style import figure
+from msiscreen.explain.wording import clipped, inches_for, quantity
+from msiscreen.report.style import COLOURS, figure
 
 RISKS = np.array([0.001, 0.01, 0.02, 0.05, *np.arange(1, 10) / 10, 0.95, 0.98, 0.99, 0.999])
 Ticks = list[tuple[str, float]]
@@ -68,13 +68,15 @@ def draw_nomogram(chart: Nomogram, paths: Sequence[Path]) -> None:
         ("Total points", [(quantity(at), at * shrink) for at in totals]),
         ("Risk", [(f"{100 * risk:.3g}%", chart.total_at(risk) * shrink) for risk in risks]),
     ]
-    with figure(7.2, 0.2 + 0.42 * len(rulers), paths) as drawing:
+    with figure(
+        5.6 + inches_for(name for name, _ in rulers), 0.2 + 0.42 * len(rulers), paths
+    ) as drawing:
         axes = drawing.subplots()
         for row, (_, ticks) in enumerate(rulers):
             _ruler(axes, row, ticks)
-        axes.set_yticks(range(len(rulers)), [clipped(name, 44) for name, _ in rulers])
+        axes.set_yticks(range(len(rulers)), [clipped(name) for name, _ in rulers])
         for at in (0, -2, -1):
-            axes.get_yticklabels()[at].set_fontweight("bold")
+            axes.get_yticklabels()[at].set_color(COLOURS[1])
         axes.set(xlim=(-7, 105), ylim=(len(rulers) - 0.5, -0.6), xticks=[], frame_on=False)
         axes.tick_params(length=0)
 
@@ -112,7 +114,7 @@ def _ruler(axes: Axes, row: int, ticks: Ticks) -> None:
     taken: dict[int, list[tuple[float, float]]] = {-1: [], 1: []}
     for label, at in [ordered[0], *ordered[:0:-1]]:
         text = clipped(label, 18)
-        reach = 0.65 * len(text) + 0.4
+        reach = 0.7 * len(text) + 0.4
         for side, spans in taken.items():
             if all(abs(at - centre) > reach + half for centre, half in spans):
                 spans.append((at, reach))

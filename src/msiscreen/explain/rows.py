@@ -115,12 +115,13 @@ class RowExplanations:
         caption = (
             "Read each feature's points off the top scale, add them, and read the total's risk."
         )
+        caption += " Values too close together to be marked are in nomogram.csv."
         if "harmonise" in dict(self.reading.model.steps):
             caption += " Its scales are of values after ComBat; the calculator takes raw ones."
         if self.reading.imported:
             caption += " An imported score appears as its risk; the calculator takes the score."
-        draw_nomogram(chart, self.out.figure("nomogram", "Nomogram", "Nomogram", caption))
-        self.out.table("nomogram", chart.table())
+        paths = self.out.figure("nomogram", "Nomogram", "Nomogram", caption, chart.table())
+        draw_nomogram(chart, paths)
         caption = "The final fit's own risk, worked out in this page. For research use only."
         self.out.text("Nomogram", "Calculator", caption, calculator(self.reading, self._training))
 
@@ -132,8 +133,10 @@ class RowExplanations:
                 f"In the final fit. At the dashed line, λ = {step['penalty']:.3g}, the LASSO kept "
                 f"{counted(step['kept'], 'column')}; the largest are named."
             )
-            selection.draw_lasso(step, self.out.figure(name, SELECTION, "LASSO path", caption))
-            self.out.table(name, selection.path_table(step))
+            table = selection.path_table(step)
+            selection.draw_lasso(
+                step, self.out.figure(name, SELECTION, "LASSO path", caption, table)
+            )
         if len(table := selection_table({self.out.model: self.fits})):
             table = table.sort_values(["in_final_fit", "folds_chosen"], ascending=False)
             shown = table.head(2 * self.settings.features)
@@ -151,16 +154,16 @@ class RowExplanations:
             who += " (those that chose the features overstate any separation)"
         numbers = [one for one in shap.variables if not one.levels][: self.settings.features]
         values = pd.DataFrame({one.name: self.reading.values(one)[patients] for one in numbers})
-        which = f"The {counted(len(numbers), 'chosen number')} of most weight, in {who}."
+        which = f"The chosen numeric features of most weight, in {who}."
         if len(numbers) > 1:
             pairs = values.corr("spearman")
-            paths = self.out.figure("correlations", SELECTION, "Correlations", which)
+            table = pairs.reset_index(names="(feature)")
+            paths = self.out.figure("correlations", SELECTION, "Correlations", which, table)
             chosen.draw_correlations(pairs, paths)
-            self.out.table("correlations", pairs.reset_index(names="", allow_duplicates=True))
         if numbers:
-            paths = self.out.figure("box_plots", SELECTION, "By true result", which)
+            table = chosen.quartile_table(values, labels)
+            paths = self.out.figure("box_plots", SELECTION, "By true result", which, table)
             chosen.draw_boxes(values, labels, paths)
-            self.out.table("box_plots", chosen.quartile_table(values, labels))
         matrix = self.reading.matrix(patients)
         if len(self.reading.variables) > 1 and len(np.unique(matrix, axis=0)) > 4:
             caption = f"All chosen features, in {who}. Only closeness has a meaning."

@@ -12,7 +12,7 @@ from matplotlib.colors import LinearSegmentedColormap
 
 from msiscreen.evaluation.risk import Floats, expit
 from msiscreen.explain.contributions import Contributions
-from msiscreen.explain.wording import clipped, percent
+from msiscreen.explain.wording import clipped, inches_for, percent
 from msiscreen.report.style import COLOURS, figure
 
 LOWERS, RAISES, GREY = COLOURS[1], COLOURS[2], "#8C8C8C"
@@ -34,7 +34,9 @@ def draw_bars(shap: Contributions, paths: Sequence[Path]) -> None:
 def draw_beeswarm(shap: Contributions, paths: Sequence[Path]) -> None:
     values = shap.values.to_numpy()
     span = float(np.ptp(values)) or 1.0
-    with figure(6.5, 1 + 0.36 * values.shape[1], paths) as drawing:
+    with figure(
+        5.2 + inches_for(shap.values.columns), 1 + 0.36 * values.shape[1], paths
+    ) as drawing:
         axes = drawing.subplots()
         axes.axvline(0, color=GREY, linewidth=0.6)
         for row, own in enumerate(values.T):
@@ -87,8 +89,8 @@ def _waterfall(axes: Axes, shap: Contributions, patient: str) -> None:
         label = f"{name}: risk {percent(float(expit(at)))}"
         axes.axvline(at, color=GREY, linestyle=style, linewidth=0.8, label=label, zorder=0)
     names = [
-        f"{clipped(one.name, 38)} = {clipped(one.words(shap.shown[own][patient]), 14)}"
-        for one, own in zip(shap.variables, shap.shown.columns, strict=True)
+        f"{clipped(one.name, 38)} = {clipped(one.words(value), 14)}"
+        for one, value in zip(shap.variables, shap.shown.loc[[patient]].iloc[0], strict=True)
     ]
     name_rows(axes, [*names, *shap.values.columns[len(names) :]])
     axes.use_sticky_edges = False
@@ -111,7 +113,7 @@ def _name_levels(
     groups = pd.Series(values).groupby(shown.to_numpy())
     colours = dict(zip(groups.size().nlargest(len(LEVELS)).index, LEVELS, strict=False))
     medians = groups.median()[list(colours)].sort_values()
-    texts = [clipped(str(level), 16) for level in medians.index]
+    texts = [clipped(str(level), 14) for level in medians.index]
     # Names are pushed apart until none overlap. A letter is about a sixtieth of the axis.
     widths = np.array([len(text) + 1 for text in texts]) * span / 60
     least = np.cumsum(widths) - widths / 2

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 
 LONGEST = 52
 
@@ -10,6 +11,11 @@ def clipped(name: str, longest: int = LONGEST) -> str:
     """Cut in the middle, since features' names differ at both ends."""
     name, half = re.sub(r"\s+", " ", name), (longest - 1) // 2
     return name if len(name) <= longest else f"{name[:half]}…{name[-half:]}"
+
+
+def inches_for(names: Iterable[str]) -> float:
+    """The room that these take as the labels of an axis."""
+    return 0.062 * max(len(clipped(name)) for name in names)
 
 
 def quantity(value: float) -> str:
