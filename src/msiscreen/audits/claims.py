@@ -31,8 +31,7 @@ def audit_size(results: TargetResults, promise: RuleOut) -> Iterator[Finding]:
         if fewest < TOO_FEW:
             yield Finding(audit, "serious", f"With {has}, its figures support no claim.")
         elif fewest < FEW:
-            span = f"{row.low:.2f} to {row.high:.2f}"
-            yield Finding(audit, "caution", f"With {has}, the AUROC could be anywhere from {span}.")
+            yield Finding(audit, "caution", f"With only {has}, its figures are rough.")
         else:
             yield Finding(audit, "passed", f"The {has} give a usable estimate.")
         if fewest >= TOO_FEW and row.low <= 0.5:
@@ -46,6 +45,7 @@ def audit_size(results: TargetResults, promise: RuleOut) -> Iterator[Finding]:
 
 def audit_rule_out(results: TargetResults, promise: RuleOut) -> Iterator[Finding]:
     audit, aim = "The rule-out threshold on held-out patients", percent(promise.sensitivity)
+    usual = results.row("cv", "negative_fraction", "rule_out").value
     for split in results.held_out if results.threshold("rule_out") else []:
         row = results.row(split, "false_negatives", "rule_out")
         missed, positives = int(row.value), row.positives
@@ -59,6 +59,12 @@ def audit_rule_out(results: TargetResults, promise: RuleOut) -> Iterator[Finding
             yield Finding(
                 audit, "caution", f"{text}, short of {aim} sensitivity, perhaps by chance."
             )
+        elif (spared := results.row(split, "negative_fraction", "rule_out")).high < usual / 2:
+            text = (
+                f"The rule-out threshold does not carry over to {split_phrase(split)}: it spares "
+                f"{spared.value:.0%} of patients the test, against {usual:.0%} in cross-validation."
+            )
+            yield Finding(audit, "serious", text)
         else:
             yield Finding(audit, "passed", f"{text}, which keeps {aim} sensitivity.")
 

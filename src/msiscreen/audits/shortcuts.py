@@ -89,13 +89,16 @@ def audit_sites(cv: pd.DataFrame, shortcuts: Sequence[Mapping[Any, Any]]) -> Fin
         facts += f", the inputs of {own['model']} predict the site with {inputs:.2f}"
     if not np.isnan(inside):
         facts += f", and within sites its AUROC is {inside:.2f} against {own['auroc']:.2f} overall"
-    is_linked, is_recognised = p < 0.01 and area > 0.55, inputs >= RECOGNISED
-    if is_linked and (is_recognised or not inside > own["auroc"] - LARGE_DROP):
+    is_linked, is_recognised = p < 0.05 and area > 0.55, inputs >= RECOGNISED
+    holds_within = inside > own["auroc"] - LARGE_DROP
+    if is_linked and (not holds_within or (is_recognised and area >= RECOGNISED)):
         return Finding(AUDIT, "serious", f"The model may be recognising the hospital: {facts}.")
     if is_linked:
         return Finding(AUDIT, "caution", f"Hospitals differ in their share of positives: {facts}.")
     if is_recognised:
-        return Finding(AUDIT, "caution", f"Data differ by hospital, so a new one may too: {facts}.")
+        return Finding(
+            AUDIT, "caution", f"The data reveal the hospital, and may shift at a new one: {facts}."
+        )
     return Finding(AUDIT, "passed", f"No sign of a shortcut through the hospital: {facts}.")
 
 

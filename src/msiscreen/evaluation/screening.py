@@ -33,14 +33,21 @@ def shares(counts: Floats) -> Iterator[tuple[str, Estimate]]:
         "true_negative_fraction": (tn, tp + fp + fn),
         "false_negative_fraction": (fn, tp + fp + tn),
     }
+    found = {name: _proportion(*counts) for name, counts in proportions.items()}
+    yield from found.items()
     with np.errstate(invalid="ignore"):
-        drawn = {name: hits / (hits + misses) for name, (hits, misses) in proportions.items()}
-        f1 = 2 * tp / (2 * tp + fp + fn)
-    for name, (hits, misses) in proportions.items():
-        is_rare = min(hits[0], misses[0]) < FEWEST_TO_RESAMPLE
-        yield name, exact(hits[0], misses[0]) if is_rare else percentile(drawn[name])
-    yield "f1", percentile(f1)
-    yield "balanced_accuracy", percentile((drawn["sensitivity"] + drawn["specificity"]) / 2)
+        yield "f1", percentile(2 * tp / (2 * tp + fp + fn))
+    # The two are independent, so their reaches add as squares, which keeps an exact limit's worth.
+    values, lows, highs = np.array([found["sensitivity"], found["specificity"]]).T
+    down, up = np.hypot(*(values - lows)) / 2, np.hypot(*(highs - values)) / 2
+    yield "balanced_accuracy", (values.mean(), values.mean() - down, values.mean() + up)
+
+
+def _proportion(hits: Floats, misses: Floats) -> Estimate:
+    if min(hits[0], misses[0]) < FEWEST_TO_RESAMPLE:
+        return exact(hits[0], misses[0])
+    with np.errstate(invalid="ignore"):
+        return percentile(hits / (hits + misses))
 
 
 def net_benefit(labels: Labels, probabilities: Floats, thresholds: Floats) -> Floats:

@@ -11,11 +11,15 @@ from msiscreen.study.config.models import EncoderModel, NetworkModel
 from msiscreen.study.config.study import Config, RuleOut
 
 
-def method_of(config: Config, name: str) -> str:
+def method_of(config: Config, name: str, most: int = 1000) -> str:
+    """An ensemble's members are named if they are at `most` so many."""
     if name in config.ensembles:
         own = config.ensembles[name]
-        kind = f"{own.learner} stack" if own.method == "stack" else f"{own.method} vote"
-        return f"{kind} of {listed(own.of)}" + "".join(f", with {s}" for s in own.passed)
+        kind = (
+            f"stack, by {_learner(own.learner)}," if own.method == "stack" else f"{own.method} vote"
+        )
+        members = listed(own.of) if len(own.of) <= most else counted(len(own.of), "model")
+        return f"{kind} of {members}" + "".join(f", with {s}" for s in own.passed)
     model = config.models[name]
     if isinstance(model, ImportedModel):
         is_frozen = model.trained_on == "other_patients"
@@ -23,14 +27,18 @@ def method_of(config: Config, name: str) -> str:
     if isinstance(model, NetworkModel):
         return f"{model.network}, fine-tuned on {model.source[0]}"
     frozen = f"frozen {model.encoder} embeddings of " if isinstance(model, EncoderModel) else ""
-    learner = "the default learner" if model.learner == "auto" else model.learner
-    return f"{learner} on {frozen}{listed(model.source)}"
+    return f"{_learner(model.learner)} on {frozen}{listed(model.source)}"
+
+
+def _learner(name: str) -> str:
+    spelt = {"auto": "the default learner", "logistic": "logistic regression"}
+    return spelt.get(name, name.upper() if name in ("svm", "mlp") else name.replace("_", " "))
 
 
 def answer(results: TargetResults, config: Config) -> Iterator[Block]:
     primary, is_chosen = results.primary, not config.primary and len(results.models) > 1
     why = ", chosen as the best in cross-validation" if is_chosen else ""
-    yield Text(f"The primary model is {primary} ({method_of(config, primary)}){why}.")
+    yield Text(f"The primary model is {primary}{why}: {method_of(config, primary, most=6)}.")
     can_rule_out = bool(results.threshold("rule_out"))
     rows = []
     for split in [*results.held_out, "cv"]:

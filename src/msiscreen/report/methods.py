@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msiscreen import __version__
 from msiscreen.evaluation.intervals import DRAWS
+from msiscreen.evaluation.predictions import by_split
 from msiscreen.report import methods_models
 from msiscreen.report.citations import with_references
 from msiscreen.report.methods_models import Settings
@@ -67,14 +68,13 @@ def _patients(results: TargetResults) -> Iterator[str]:
     out = listed(f"{count} ({reason})" for count, reason in left_out)
     name, total = results.folder.name, flow["patients"].iloc[0]
     yield f"For {name}, the table held {total} patients, of whom {out} were excluded."
-    labelled = patients.dropna(subset="label")
-    for split, own in labelled.groupby("split"):
+    for split, own in by_split(patients.reset_index()):
         sites = len(set(own["site"]) - {""})
         yield (
-            f"In {split_phrase(str(split))} were {counted(len(own), 'patient')} "
+            f"In {split_phrase(split)} were {counted(len(own), 'patient')} "
             f"({own['label'].sum():.0f} positive){f' from {sites} sites' * (sites > 1)}."
         )
-    if unlabelled := len(patients) - len(labelled):
+    if unlabelled := patients["label"].isna().sum():
         yield f"Another {unlabelled} had no label."
 
 

@@ -35,6 +35,7 @@ def audits(results: TargetResults, figures: Collection[str]) -> Iterator[Block]:
 
 def cohort(results: TargetResults, figures: Collection[str]) -> Iterator[Block]:
     yield Picture(results.figure("flow"), "Patients with no label are scored, but not evaluated.")
+    yield Text("Table 1, for all patients with a label", "heading")
     by_label = results.table("table1_by_label")
     yield _table_one(by_label[by_label["split"] == "all"].iloc[:, 1:], ["Positive", "Negative"])
     by_split = results.table("table1_by_split")

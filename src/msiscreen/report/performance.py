@@ -130,7 +130,12 @@ def screening(results: TargetResults, config: Config) -> Iterator[Block]:
         for cutoff, title in CUTOFF_TITLES.items():
             cells = [results.cell(split, name, cutoff).partition(" ") for name in AT_CUTOFFS]
             at = "" if title == cutoff else f"risk {results.threshold(cutoff):.3g}"
-            rows.append([(title, at), *((value, ends.strip("()")) for value, _, ends in cells)])
+            rows.append(
+                [
+                    (title, at),
+                    *((value, ends.strip("()").replace(" ", "\u00a0")) for value, _, ends in cells),
+                ]
+            )
     note = (
         f"{results.primary} as a test before the laboratory's. Every threshold comes from "
         "cross-validation, where each fold is judged at the thresholds of the others."
