@@ -23,10 +23,13 @@ def calibration_intercept(labels: Labels, probabilities: Floats, weights: Floats
     return _logistic(np.ones((1, len(labels))), logit(probabilities), labels, weights)[:, 0]
 
 
+def risk_breaks(probabilities: Floats) -> Floats:
+    return np.unique(np.quantile(probabilities, np.arange(11) / 10))
+
+
 def risk_groups(labels: Labels, probabilities: Floats) -> tuple[Floats, Floats, Floats]:
     """Patients, observed and expected positives in each tenth of the risks. Ties stay together."""
-    breaks = np.unique(np.quantile(probabilities, np.arange(11) / 10))
-    group = np.searchsorted(breaks[1:-1], probabilities, "left")
+    group = np.searchsorted(risk_breaks(probabilities)[1:-1], probabilities, "left")
     sums = np.array([np.bincount(group, own) for own in (None, labels, probabilities)], np.float64)
     patients, observed, expected = sums[:, sums[0] > 0]
     return patients, observed, expected

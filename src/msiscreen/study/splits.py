@@ -61,7 +61,9 @@ def lock_split(
     path: Path, labels: "pd.Series[int]", settings: Split, sites: "pd.Series[str] | None" = None
 ) -> LockedSplit:
     """The stored split with any new patients added. Nothing is written until `save`."""
-    record: dict[str, object] = {"format": FORMAT, "drawn": True, **settings.model_dump()}
+    # A split by patient is recorded as it was before there was any other.
+    given = settings.model_dump(exclude={"by"} if settings.by == "patient" else None)
+    record: dict[str, object] = {"format": FORMAT, "drawn": True, **given}
     stored = SplitFile()
     if path.is_file():
         record = _read_record(path, settings) or {**record, "drawn": False}
