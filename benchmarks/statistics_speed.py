@@ -1,7 +1,7 @@
 """The statistics of many models against plain scikit-learn in a loop, in CPU seconds of one thread.
 
-Both sides get the same synthetic predictions and the same bootstrap draws. msiscreen makes its whole
-metrics table and all paired DeLong tests. The loop makes less: AUROC, AUPRC, Brier score,
+Both sides get the same synthetic predictions and the same bootstrap draws. msiscreen makes its
+whole metrics table and all paired DeLong tests. The loop makes less: AUROC, AUPRC, Brier score,
 calibration slope and one confusion matrix for each cut-off.
 
     python benchmarks/statistics_speed.py [--loop-draws 50]

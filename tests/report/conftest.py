@@ -1,4 +1,4 @@
-"""Two finished studies: one with hostile text in its table, and one with the least of everything."""
+"""Two finished studies: one with hostile text in its table, one with the least of everything."""
 
 import numpy as np
 import pytest

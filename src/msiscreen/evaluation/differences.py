@@ -44,7 +44,7 @@ def delong_table(predictions: pd.DataFrame, models: Sequence[str]) -> pd.DataFra
     found = []
     for split, rows in by_split(predictions):
         table, truth = by_patient(rows)
-        ranks = {model: own.to_numpy() for model, own in table.reindex(columns=models).items()}
+        ranks = {model: own.to_numpy() for model, own in table.reindex(columns=[*models]).items()}
         labels, factor = truth.to_numpy(), widening(rows["fold"])
         for first, second in combinations(models, 2):
             both = ~np.isnan(ranks[first] + ranks[second])

@@ -61,4 +61,4 @@ def _newton(design: Floats, labels: Labels, firth: bool) -> tuple[Floats, Floats
         found += step / max(1 + firth, np.abs(step).max())
         if np.abs(step).max() < 1e-10:
             break
-    return found, covariance
+    return found, np.asarray(covariance, np.float64)

@@ -19,10 +19,8 @@ def calibration_table(predictions: pd.DataFrame) -> pd.DataFrame:
     for model, split, rows in by_model_and_split(predictions):
         labels, risks = labels_and_scores(rows)
         if np.bincount(labels, minlength=2).min() >= FEWEST_OF_A_CLASS:
-            at, factor = (
-                np.linspace(*np.quantile(risks, [0.02, 0.98]), POINTS),
-                widening(rows["fold"]),
-            )
+            lowest, highest = np.quantile(risks, [0.02, 0.98])
+            at, factor = np.linspace(lowest, highest, POINTS), widening(rows["fold"])
             drawn = calibration_curve(labels, risks, resamples(len(labels)), at)
             found += [
                 (model, split, risk, *widened(percentile(own), factor))

@@ -23,7 +23,7 @@ def as_categories(column: "pd.Series[Any]", most: int = MOST_LEVELS) -> "pd.Seri
     """As text, with the rarest of many categories joined."""
     texts = column.map(lambda cell: cell if isinstance(cell, str) else f"{cell:g}", "ignore")
     counts = texts.value_counts().sort_index().sort_values(ascending=False, kind="stable")
-    rare = counts.index[most - 1 :] if len(counts) > most else []
+    rare = list(counts.index[most - 1 :]) if len(counts) > most else []
     return texts.astype(object).mask(texts.isin(rare), OTHERS)
 
 

@@ -16,7 +16,7 @@ MARGIN = 1e-3
 
 
 def fit_scores(scores: "pd.Series[float]", labels: "pd.Series[int]") -> StoredFit:
-    own = scores[labels.index].to_numpy()
+    own = np.asarray(scores[labels.index], np.float64)
     are_shares = bool(((own >= 0) & (own <= 1)).all())
     risk = fit_risk_map(_unbounded(own, are_shares), labels)
     return StoredFit({"are_shares": are_shares, "risk": asdict(risk)})
@@ -44,7 +44,7 @@ def score_imported(
     model: str, scores: "pd.Series[float]", patients: Path, fits: Path, out: Path
 ) -> None:
     def score(fit: str, chosen: pd.Index) -> Floats:
-        return predict_scores(load_fit(fits / f"{fit}.fit"), scores[chosen].to_numpy())
+        return predict_scores(load_fit(fits / f"{fit}.fit"), np.asarray(scores[chosen], np.float64))
 
     table = folds.predict_all(model, folds.read_patients(patients), scores.index, score)
     # Rounding the scores could tie them, so they alone keep every digit.

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from msiscreen.evaluation.thresholds import best_promise, positives_needed
-from msiscreen.report.blocks import Block, Grid, Text
+from msiscreen.report.blocks import Block, Cell, Grid, Text
 from msiscreen.report.results import TargetResults
 from msiscreen.report.wording import counted, listed, percent, split_phrase, split_title
 from msiscreen.study.config.imported import ImportedModel
@@ -40,7 +40,7 @@ def answer(results: TargetResults, config: Config) -> Iterator[Block]:
     why = ", chosen as the best in cross-validation" if is_chosen else ""
     yield Text(f"The primary model is {primary}{why}: {method_of(config, primary, most=6)}.")
     can_rule_out = bool(results.threshold("rule_out"))
-    rows = []
+    rows: list[list[Cell]] = []
     for split in [*results.held_out, "cv"]:
         row = results.row(split)
         is_optimistic = split == "cv" and (is_chosen or primary in config.ensembles)

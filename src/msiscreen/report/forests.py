@@ -75,7 +75,7 @@ def _forest(
             axes, at = drawing.add_subplot(1, across, position), own["key"].map(places)
             axes.set(title=title, xlabel=measure, ylim=(len(places) - 0.4, -0.6), yticks=[])
             if measure == "AUROC":
-                axes.set_xlim(min(0.45, rows[["low", "value"]].min(axis=None) - 0.02), 1.02)
+                axes.set_xlim(min(0.45, np.nanmin(rows[["low", "value"]]) - 0.02), 1.02)
             else:
                 ends = np.clip([rows["low"].min() / 1.2, rows["high"].max() * 1.2], *RATIO_LIMITS)
                 axes.set(xscale="log", xlim=(min(ends[0], 0.5), max(ends[1], 2)))
