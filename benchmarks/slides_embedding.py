@@ -78,9 +78,7 @@ def main():
                 / np.linalg.norm(ours, axis=1)
                 / np.linalg.norm(reference, axis=1)
             )
-            print(
-                f"{precision}: least cosine with timm's float32 on the same tiles {cosines.min():.5f}"
-            )
+            print(f"{precision}: least cosine with timm's float32 {cosines.min():.5f}")
             if cosines.min() < 0.999:
                 sys.exit("The embeddings disagree.")
     for tool, rate in rates.items():

@@ -1,6 +1,6 @@
 """Nested cross-validated AUROC on the five WORC radiomics tables, through Snakemake.
 
-    python benchmarks/wide_tables.py [--recipes] [TABLE ...]
+    python benchmarks/wide_tables.py [--recipes] [--seed 0] [TABLE ...]
 
 The default learner is timed alone, and ridge regression then runs on the same folds. `--recipes`
 adds the CT and MRI presets' recipes, and the default and the CT recipe on shuffled labels. The
@@ -37,13 +37,13 @@ def recipes():
     }
 
 
-def measure(name, folder, with_recipes):
+def measure(name, folder, with_recipes, seed):
     file = str(TABLES / f"WORC-{name}.csv.gz")
     config = {
         "patients": file,
         "id": "ID",
         "targets": {"y": {"column": "Target", "positive": [1], "negative": [0]}},
-        "split": {"test": 0, "folds": 5, "seed": 0},
+        "split": {"test": 0, "folds": 5, "seed": seed},
         "sources": {"table": {"kind": "table", "file": file}},
         "models": {"default": {"source": "table"}},
     }
@@ -66,11 +66,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("tables", nargs="*", default=NAMES)
     parser.add_argument("--recipes", action="store_true")
+    parser.add_argument("--seed", type=int, default=0, help="of the split")
     options = parser.parse_args()
     rows = {}
     for name in options.tables:
         with tempfile.TemporaryDirectory() as folder:
-            rows[name] = measure(name, Path(folder), options.recipes)
+            rows[name] = measure(name, Path(folder), options.recipes, options.seed)
         print(name, {key: round(value, 3) for key, value in rows[name].items()}, flush=True)
     table = pd.DataFrame(rows)
     print(table.assign(mean=table.mean(axis=1)).round(3).to_string())

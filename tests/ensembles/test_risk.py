@@ -33,3 +33,12 @@ def test_the_map_rises_and_keeps_the_prevalence_with_few_positives(seed, positiv
 
 def test_constant_scores_give_the_prevalence_asked_for():
     assert fit_risk_map(np.ones(10), np.arange(10) < 5, prevalence=0.1)([1.0]) == pytest.approx(0.1)
+
+
+def test_near_logits_keep_their_slope_with_few_patients_and_lose_it_with_many():
+    rng = np.random.default_rng(0)
+    scores = rng.standard_normal(20000)
+    labels = rng.random(20000) < expit(0.4 * scores)
+    few, many = (fit_risk_map(scores[:n], labels[:n], near_logits=True).slope for n in (20, 20000))
+    assert few == pytest.approx(1, abs=0.25)
+    assert many == pytest.approx(0.4, abs=0.04)

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from msiscreen.study import text
+from msiscreen.study.errors import StudyError
 from msiscreen.study.text import at_home, read_text
 
 WESTERN = "patient,site\nP1,Zürich\nP2,São João\nP3,côlon droit\n"

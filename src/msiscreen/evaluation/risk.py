@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
+# The standard deviation of the log slope, for scores that were built to be logits.
+LOGIT_DOUBT = 0.3
 
 
 def expit(logits: ArrayLike) -> Floats:
@@ -36,11 +38,14 @@ class RiskMap:
         return expit(self.logits(scores))
 
 
-def fit_risk_map(scores: ArrayLike, labels: ArrayLike, prevalence: float | None = None) -> RiskMap:
+def fit_risk_map(
+    scores: ArrayLike, labels: ArrayLike, prevalence: float | None = None, near_logits: bool = False
+) -> RiskMap:
     """Platt scaling on held-out scores, with a standard normal prior on the log of the slope.
 
     The slope is taken per standard deviation of the scores. The prior keeps it positive when the
     scores are noise. Risks are at `prevalence`, by default that of these patients.
+    For scores that are `near_logits` already, the prior is narrow and centred on a slope of 1.
     """
     raw, y = np.asarray(scores, np.float64), np.asarray(labels, np.float64)
     centre, spread = raw.mean(), raw.std() if np.ptp(raw) > 1e-9 else 1.0
@@ -52,16 +57,20 @@ def fit_risk_map(scores: ArrayLike, labels: ArrayLike, prevalence: float | None 
     moved = sizes.min() / (sizes.min() + 2) / np.maximum(sizes, 1)
     y = np.where(y == 1, 1 - moved[1], moved[0])
 
-    def cost(point: Floats) -> float:
-        return len(y) * log_loss(y, point[0] + np.exp(point[1]) * z) + float(point[1]) ** 2 / 2
+    usual, firmness = (np.log(spread), 1 / LOGIT_DOUBT**2) if near_logits else (0.0, 1.0)
 
-    point = np.array([own, 0.0])
+    def cost(point: Floats) -> float:
+        return len(y) * log_loss(y, point[0] + np.exp(point[1]) * z) + float(
+            firmness * (point[1] - usual) ** 2 / 2
+        )
+
+    point = np.array([own, usual])
     for _ in range(100):
         # Fisher scoring, with the step halved until it helps.
         design = np.stack([np.ones_like(z), np.exp(point[1]) * z])
         risk = expit(point[0] + design[1])
-        gradient = design @ (risk - y) + [0, point[1]]
-        information = (design * risk * (1 - risk)) @ design.T + np.diag([1e-9, 1])
+        gradient = design @ (risk - y) + [0, firmness * (point[1] - usual)]
+        information = (design * risk * (1 - risk)) @ design.T + np.diag([1e-9, firmness])
         step = np.clip(np.linalg.solve(information, gradient), -2, 2)
         before = cost(point)
         while np.abs(step).max() > 1e-7 and cost(point - step) > before:

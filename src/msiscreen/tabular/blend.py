@@ -97,4 +97,4 @@ def _unit(weights: Floats) -> Floats:
 
 
 def blend(columns: int) -> Learner:
-    return Learner(Blend(), {})
+    return Learner(Blend(), {}, near_logits=True)

@@ -60,7 +60,8 @@ def fit_rows(
     best, risk = 0, RiskMap()
     if len(settings) > 1 or not is_risk:
         held_out = _inner_scores(rows, y, len(settings), spec, seed, second)
-        maps = [RiskMap() if is_risk else fit_risk_map(scores, y) for scores in held_out]
+        near = learner.near_logits and not is_skewed
+        maps = [RiskMap() if is_risk else fit_risk_map(own, y, None, near) for own in held_out]
         losses = [log_loss(y, to.logits(scores)) for to, scores in zip(maps, held_out, strict=True)]
         best = int(np.argmin(losses))
         risk = maps[best]

@@ -16,6 +16,7 @@ class Learner:
     estimator: Any
     grid: Mapping[str, list[Any]]
     gives_risk: bool = False
+    near_logits: bool = False
     # Sets an unfitted estimator's starting point from the labels.
     start: Callable[[Any, Labels], None] = lambda estimator, labels: None
     # Turns a fitted estimator into the form that is stored.
