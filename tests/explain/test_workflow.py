@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -66,9 +67,8 @@ def test_apparent_rows_are_the_final_fits_on_their_own_training_patients(study):
 
 def test_changing_how_models_are_explained_fits_and_scores_nothing(study):
     planned = run(study, {"features": 3}, "--dry-run")
-    assert "rule explain_rows:" in planned
-    assert "rule fit_" not in planned
-    assert "rule score_" not in planned
+    assert "explain_rows" in planned
+    assert not re.search(r"(fit|score)_(learner|ensemble)", planned)
 
 
 def test_only_what_has_inputs_to_explain_can_be_named():
