@@ -32,7 +32,9 @@ def test_the_page_opens_on_the_held_out_result_and_the_rule_out_in_plain_words(s
     saved, missed = 1000 * is_out.mean(), 1000 * (is_out & rows["label"]).mean()
     assert "The primary model is vendor" in opening
     assert saved > 0
-    assert f"saves {saved:.0f} laboratory tests and misses {missed:.0f} of" in opening
+    assert re.search(
+        rf"saves {saved:.0f} \(.*?\) laboratory tests and misses {missed:.0f} ", opening
+    )
 
 
 def test_serious_findings_head_the_page_and_a_promise_that_cannot_be_made_is_not(bare_study):

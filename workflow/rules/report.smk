@@ -1,3 +1,7 @@
+# Imported scores are data that a patient may lack, so the flow chart counts them as it does a source.
+SCORED = [name for name in plan.imported if name not in plan.config.sources]
+
+
 def fits_of(wildcards):
     folder = f"results/{wildcards.target}/models"
     folds = plan.fits[wildcards.target]
@@ -27,13 +31,13 @@ rule chart_flow:
     input:
         cohort="results/cohort.csv",
         patients=PATIENTS,
-        rows=expand("results/features/{source}.csv", source=plan.rows),
+        rows=lambda w: expand("results/features/{source}.csv", source=plan.rows) + scores_of(w, SCORED),
         files=expand("results/sources/{source}.csv", source=plan.shards),
     output:
         table="results/{target}/tables/flow.csv",
         figures=multiext("results/{target}/figures/flow", ".pdf", ".png"),
     params:
-        spec=spec_of("chart_flow", sources=list(plan.config.sources)),
+        spec=spec_of("chart_flow", sources=[*plan.config.sources, *SCORED]),
     log:
         "logs/chart_flow/{target}.log",
     script:

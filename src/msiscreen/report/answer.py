@@ -5,7 +5,14 @@ from collections.abc import Iterator
 from msiscreen.evaluation.thresholds import best_promise, positives_needed
 from msiscreen.report.blocks import Block, Cell, Grid, Text
 from msiscreen.report.results import TargetResults
-from msiscreen.report.wording import counted, listed, percent, split_phrase, split_title
+from msiscreen.report.wording import (
+    counted,
+    listed,
+    percent,
+    split_phrase,
+    split_title,
+    with_interval,
+)
 from msiscreen.study.config.imported import ImportedModel
 from msiscreen.study.config.models import EncoderModel, NetworkModel
 from msiscreen.study.config.study import Config, RuleOut
@@ -49,7 +56,7 @@ def answer(results: TargetResults, config: Config) -> Iterator[Block]:
                 (split_title(split), "somewhat optimistic" * is_optimistic),
                 f"{row.n:,} ({row.positives:,} positive)",
                 results.cell(split) if 0 < row.positives < row.n else "needs both labels",
-                *[_in_a_thousand(results, split)] * can_rule_out,
+                *[_ruling_out(results, split)] * can_rule_out,
             ]
         )
     header = ["", "Patients", "AUROC", *["Of 1,000 such patients, ruling out"] * can_rule_out]
@@ -76,28 +83,27 @@ def rule_out_in_words(results: TargetResults, promise: RuleOut) -> Iterator[Bloc
         "It holds only for the sites and the sources that it was set on."
     )
     for split in [*results.held_out, "cv"]:
-        spared, missed = (
-            results.row(split, name, "rule_out")
-            for name in ("negative_fraction", "false_negative_fraction")
-        )
+        spared, missed = _in_a_thousand(results, split)
+        where = f"Of 1,000 patients like those in {split_phrase(split)}"
         yield Text(
-            f"Of 1,000 patients like those in {split_phrase(split)}, {1000 * spared.value:.0f} "
-            f"({1000 * spared.low:.0f} to {1000 * spared.high:.0f}) would be spared the test, and "
-            f"{1000 * missed.value:.0f} ({1000 * missed.low:.0f} to {1000 * missed.high:.0f}) of "
-            f"the {1000 * missed.positives / missed.n:.0f} positive cases would be missed.",
-            "fact",
+            f"{where}, {spared} would be spared the test, and {missed} would be missed.", "fact"
         )
 
 
-def _in_a_thousand(results: TargetResults, split: str) -> str:
-    spared = results.row(split, "negative_fraction", "rule_out")
-    missed = results.row(split, "false_negative_fraction", "rule_out")
-    if split == "cv" and not spared.value:
-        return "cannot be judged: without one fold, too few positives remain"
-    return (
-        f"saves {1000 * spared.value:.0f} laboratory tests and misses {1000 * missed.value:.0f} "
-        f"of {1000 * missed.positives / missed.n:.0f} positive cases"
-    )
+def _in_a_thousand(results: TargetResults, split: str) -> tuple[str, str]:
+    """The patients ruled out, and the positive ones among them."""
+    rows = [
+        results.row(split, f"{kind}_fraction", "rule_out")
+        for kind in ("negative", "false_negative")
+    ]
+    spared, missed = (with_interval(1000 * r.value, 1000 * r.low, 1000 * r.high, 0) for r in rows)
+    return spared, f"{missed} of {1000 * rows[0].positives / rows[0].n:.0f} positive cases"
+
+
+def _ruling_out(results: TargetResults, split: str) -> str:
+    if split == "cv" and not results.row(split, "negative_fraction", "rule_out").value:
+        return "spares no one at the other folds' thresholds"
+    return "saves {} laboratory tests and misses {}".format(*_in_a_thousand(results, split))
 
 
 def _aim(promise: RuleOut) -> str:

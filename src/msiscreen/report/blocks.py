@@ -1,7 +1,7 @@
 """What a page is made of. All text is plain, and the template escapes it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 # Text, or text with a line of small print under it.
@@ -53,6 +53,14 @@ class Folded:
 
 
 Block = Text | Grid | Picture | Fragment | Folded
+
+
+def abridged(grid: Grid, most: int = 12) -> list[Block]:
+    """A long table as its first rows, with the others folded away."""
+    if len(grid.rows) <= most:
+        return [grid]
+    rest = Grid(grid.header, grid.rows[most:], strong=grid.strong)
+    return [replace(grid, rows=grid.rows[:most]), Folded(f"{len(rest.rows)} more rows", [rest])]
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -58,6 +59,7 @@ def draw_delong(results: TargetResults, paths: Sequence[Path]) -> None:
     shown, tests = results.ranked[:MOST_COMPARED], results.table("delong").dropna(subset="p_holm")
     places, names = {model: at for at, model in enumerate(shown)}, [short(own, 24) for own in shown]
     is_written = len(shown) <= MOST_WRITTEN
+    slant: dict[str, Any] = {"rotation": 45, "ha": "right"} if is_written else {"rotation": 90}
     cell = 0.36 if is_written else 0.13
     side = max(2.4, 0.5 + 0.055 * max(map(len, names)) + cell * len(shown))
     with panels(results.splits, 1, paths, {}, side) as found:
@@ -77,7 +79,7 @@ def draw_delong(results: TargetResults, paths: Sequence[Path]) -> None:
             norm, at = BoundaryNorm(np.arange(-2.5, 3), 5), np.arange(len(shown))
             mesh = axes.pcolormesh(at, at, levels, cmap=ListedColormap(SHADES), norm=norm, ec="w")
             axes.set(xlim=(-0.5, at[-1] - 0.5), ylim=(at[-1] + 0.5, 0.5))
-            axes.set_xticks(at[:-1], names[:-1], rotation=45, ha="right", size=7)
+            axes.set_xticks(at[:-1], names[:-1], size=7, **slant)
             axes.set_yticks(at[1:], names[1:], size=7)
         place = {"location": "bottom", "fraction": 0.04, "aspect": 40, "ticks": range(-2, 3)}
         bar = axes.figure.colorbar(mesh, ax=list(found.values()), **place)  # type: ignore[arg-type]

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from msiscreen.report.answer import method_of
-from msiscreen.report.blocks import Block, Cell, Folded, Fragment, Grid, Picture, Text
+from msiscreen.report.blocks import Block, Cell, Folded, Fragment, Grid, Picture, Text, abridged
 from msiscreen.report.results import TargetResults
 from msiscreen.study.config.study import Config
 from msiscreen.study.fits import FINAL
@@ -27,9 +27,9 @@ def fitted_models(results: TargetResults, config: Config) -> Iterator[Block]:
     fits, blank = final_fits(results), {"chosen": "", "notes": ""}
     rows: list[list[Cell]] = [
         [model, method_of(config, model), ((own := fits.get(model, blank))["chosen"], own["notes"])]
-        for model in results.models
+        for model in results.ranked
     ]
-    yield Grid(["Model", "Method", "The final fit"], rows, strong=results.primary)
+    yield from abridged(Grid(["Model", "Method", "The final fit"], rows, strong=results.primary))
     formulas: list[Block] = []
     for model, terms in results.table("formulas").groupby("model", sort=False):
         if len(terms) <= MOST_TERMS:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from msiscreen.report.answer import rule_out_in_words
-from msiscreen.report.blocks import Block, Cell, Folded, Grid, Picture, Text
+from msiscreen.report.blocks import Block, Cell, Folded, Grid, Picture, Text, abridged
 from msiscreen.report.results import TargetResults
 from msiscreen.report.wording import (
     CUTOFF_TITLES,
@@ -40,7 +40,9 @@ def discrimination(results: TargetResults) -> Iterator[Block]:
         "directly comparable. Intervals in cross-validation are widened for the overlap of the "
         "folds. Apparent figures are the final fit's on its own training patients, and flatter it."
     )
-    yield Grid(["Model", *titles, split_title("apparent")], rows, note, results.primary)
+    yield from abridged(
+        Grid(["Model", *titles, split_title("apparent")], rows, note, results.primary)
+    )
     yield Picture(results.figure("roc"), "ROC curves. The primary model is black.")
     more: list[Block] = [
         Picture(results.figure("auroc"), "AUROCs with their 95% intervals."),
@@ -89,13 +91,15 @@ def comparisons(results: TargetResults) -> Iterator[Block]:
         }
         rows: list[list[Cell]] = [
             [model, *(cells.get((model, split), NOTHING) for split in results.splits)]
-            for model in added["model"].unique()
+            for model in results.ranked
+            if model in set(added["model"])
         ]
         note = (
             f"The gain in AUROC over {baseline} alone. A model that lacks its data is first joined "
             "to it by logistic regression, learnt in cross-validation. p has Holm's correction."
         )
-        yield Grid(["Model", *map(split_title, results.splits)], rows, note, results.primary)
+        header = ["Model", *map(split_title, results.splits)]
+        yield from abridged(Grid(header, rows, note, results.primary))
 
 
 def risks(results: TargetResults) -> Iterator[Block]:

@@ -70,7 +70,7 @@ def read_characteristics(config: Config, cohort: Cohort) -> Characteristics:
     def chosen(names: list[str]) -> pd.DataFrame:
         spelt = {header_key(name): name for name in names if header_key(name) in known}
         found = {name: known[key].reindex(cohort.included) for key, name in spelt.items()}
-        return pd.DataFrame(found, index=cohort.included)
+        return pd.DataFrame(found, index=cohort.included).dropna(axis=1, how="all")
 
     return Characteristics(
         chosen(config.report.columns or [*usual, *map(str, own)]),

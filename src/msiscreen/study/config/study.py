@@ -198,6 +198,8 @@ class Config(Section):
             yield f"primary: '{self.primary}' is no model. {suggest(self.primary, defined)}"
         if self.split.by == "site" and not self.site:
             yield "split.by: name the column of hospitals as `site`."
+        if self.split.by == "site" and self.repeated_cv:
+            yield "repeated_cv: its new folds would not keep sites whole. Remove it, or `split.by`."
         if (baseline := self.report.baseline) and baseline not in defined:
             yield f"report.baseline: '{baseline}' is no model. {suggest(baseline, defined)}"
         yield from self.explain.contradictions(self.models, self.ensembles)
