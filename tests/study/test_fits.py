@@ -18,6 +18,7 @@ def test_a_cached_fit_is_not_fitted_again():
     cached_fit("abcd", lambda: FIT, PATH)
     cached_fit("abcd", pytest.fail, Path("b.fit"))
     assert load_fit(Path("b.fit")) == FIT
+    assert not PATH.samefile("b.fit"), "each result keeps a date of its own"
 
 
 def test_a_cut_or_newer_fit_is_refused(refusal):

@@ -28,8 +28,9 @@ def prepare_slides(
         kept, plain = (folder / f"{slide.bag.stem}-{name}.jpg" for name in ("kept", "plain"))
         kept.write_bytes(result.kept_thumbnail)
         plain.write_bytes(result.plain_thumbnail)
+        stored = {"bag": slide.bag.name, "first": 0, "images": result.count}
         records.append(
-            {"bag": slide.bag.name, "first": 0, "images": result.count}
+            (stored if result.count else {"dropped": "not in the patient's sample"})
             | {"picture": kept.name, "thumbnail": plain.name}
             | {key: result.notes[key] for key in ("mpp", "candidates", "examined", "reader")}
         )

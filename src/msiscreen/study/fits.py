@@ -34,7 +34,9 @@ class StoredFit:
 
 def cached_fit(key: str, fit: Callable[[], StoredFit], out: Path) -> None:
     """Put at `out` the fit stored under `key`, fitting it only if there is none."""
-    link(Cache().get(key, lambda folder: fit().save(folder / "fit")).files["fit"], out)
+    stored = Cache().get(key, lambda folder: fit().save(folder / "fit")).files["fit"]
+    # Links share a date. If two results were one file, Snakemake touching one would date the other.
+    link(stored, out, as_copy=stored.stat().st_nlink > 1)
 
 
 def load_fit(path: Path, parts: bool = True) -> StoredFit:

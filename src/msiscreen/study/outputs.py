@@ -36,11 +36,11 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
-def link(source: Path, target: Path) -> None:
+def link(source: Path, target: Path, as_copy: bool = False) -> None:
     """Give a stored file a second name, which takes no space where the disk allows it."""
     with replacing(target) as partial:
         try:
-            os.link(source, partial)
+            (shutil.copyfile if as_copy else os.link)(source, partial)
         except OSError:
             shutil.copyfile(source, partial)
 
