@@ -29,7 +29,9 @@ class TargetResults:
     named: str | None
 
     def table(self, name: str) -> pd.DataFrame:
-        return read_csv(self.folder / "tables" / f"{name}.csv", NUMBERS)
+        # Table 1 is text, and its columns bear the user's names of cohorts.
+        numbers = {} if name.startswith("table1") else NUMBERS
+        return read_csv(self.folder / "tables" / f"{name}.csv", numbers)
 
     def figure(self, name: str) -> Path:
         return self.folder / "figures" / f"{name}.png"
