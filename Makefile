@@ -11,7 +11,8 @@ demo: install
 	$(BIN)/snakemake --cores all
 
 test: lint
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	@command -v chromium > /dev/null || echo "The browser tests need the system package chromium."
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 test-slow: .venv/.testable
 	$(BIN)/pytest -m slow

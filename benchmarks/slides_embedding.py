@@ -25,6 +25,7 @@ from msiscreen.networks.inference import Runner
 from msiscreen.study.bags import read_batches, read_items
 
 MPP = 0.5
+LEAST_COSINE = {"float32": 0.9999, "bfloat16": 0.99}
 
 
 def plain_timm(model, bag, half):
@@ -79,7 +80,7 @@ def main():
                 / np.linalg.norm(reference, axis=1)
             )
             print(f"{precision}: least cosine with timm's float32 {cosines.min():.5f}")
-            if cosines.min() < 0.999:
+            if cosines.min() < LEAST_COSINE[precision]:
                 sys.exit("The embeddings disagree.")
     for tool, rate in rates.items():
         print(f"{tool:28}{rate:7.1f} tiles/s{rate / rates[f'{peer}, float32']:6.2f}x")
