@@ -30,9 +30,9 @@ def demo(tmp_path_factory):
 def test_each_modality_finds_its_planted_signal_and_joining_them_helps(demo):
     areas = aurocs(demo)
     models = ["clinical_lr", "colonoscopy", "histology", "signature", "mri"]
-    assert areas[models, "cv"].min() > 0.65
+    assert areas.loc[models, "cv"].min() > 0.65
     assert areas["vote", "cv"] > areas["clinical_lr", "cv"] + 0.05
-    assert areas[["vote", "stack"], ["test", "harbour"]].min() > 0.85
+    assert areas.loc[["vote", "stack"], ["test", "harbour"]].min() > 0.85
 
 
 def test_the_signal_in_the_slides_holds_on_held_out_patients(demo):
@@ -46,7 +46,7 @@ def test_scans_give_the_papers_features_and_a_picture_each(demo):
         features = table(demo / "results" / "features" / f"{source}.csv").set_index("patient")
         assert features.shape[1] == count
         assert features["original_shape_Sphericity"].between(0.5, 1).all()
-        assert {file.stem for file in (demo / "results" / "pictures" / source).iterdir()} == set(
+        assert {file.stem for file in (demo / "results" / "pictures" / source).glob("P*")} == set(
             features.index
         )
 
@@ -58,9 +58,10 @@ def test_slides_give_sampled_tiles_with_coordinates_a_thumbnail_and_a_heat_map(d
     assert tiles.groupby("patient").size().max() == 5
     assert not tiles.duplicated(["file", "x", "y"]).any()
     assert slides["examined"].sum() < slides["candidates"].sum()
-    assert len(list((results / "pictures" / "he").iterdir())) == len(slides)
+    assert len(list((results / "pictures" / "he").glob("P*"))) == len(slides)
     assert (
-        len(list((results / "msi" / "heatmaps" / "histology").iterdir())) == tiles["file"].nunique()
+        len(list((results / "msi" / "heatmaps" / "histology").glob("P*")))
+        == tiles["file"].nunique()
     )
 
 
