@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
 from msiscreen.networks.backbones import Network, restored
@@ -21,6 +22,8 @@ class Runner:
 
     @classmethod
     def load(cls, fit: StoredFit, precision: str, headless: bool = False) -> "Runner":
+        # The number of threads changes the last bits of a sum.
+        torch.set_num_threads(1)
         return cls(restored(fit, headless), Hardware.choose(precision))
 
     def outputs(self, bag: Path) -> Iterator[NDArray[np.float32]]:

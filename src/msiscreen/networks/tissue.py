@@ -78,8 +78,6 @@ class TilePicker:
     """Says which tiles of a batch the classifier puts in one of the wanted classes."""
 
     def __init__(self, fit: StoredFit, wanted: Sequence[str], precision: str) -> None:
-        # The number of threads changes the last bits of a sum.
-        torch.set_num_threads(1)
         self._runner = Runner.load(fit, precision)
         self._wanted = np.isin(fit.facts["classes"], wanted)
 

@@ -35,12 +35,8 @@ def fetch_weights(spec: Mapping[str, Any], out: Path) -> None:
 def embed_shard(spec: Mapping[str, Any], weights: Path, shard: Path, folder: Path) -> None:
     @cache
     def runner() -> Any:
-        import torch
-
         from msiscreen.networks.inference import Runner
 
-        # The number of threads changes the last bits of a sum.
-        torch.set_num_threads(1)
         return Runner.load(load_fit(weights), spec["precision"], headless=True)
 
     def embed(bag: Path, target: Path) -> None:

@@ -61,11 +61,8 @@ def score_network(
 
         @cache
         def runner() -> Any:
-            import torch
-
             from msiscreen.networks.inference import Runner
 
-            torch.set_num_threads(1)
             return Runner.load(load_fit(path), facts["model"]["precision"])
 
         def run(bag: Path, _: Path) -> Any:
@@ -89,10 +86,10 @@ def score_network(
 
 
 def _image_scores(files: pd.DataFrame, logits: Mapping[tuple[str, str], Floats]) -> pd.DataFrame:
-    rows = []
+    rows, coords_of = [], {bag: read_coords(Path(bag)) for bag in set(files["bag"])}
     wanted = files[["patient", "file", "bag", "first", "images"]]
     for patient, file, bag, first, count in wanted.itertuples(index=False):
-        coords = read_coords(Path(bag))
+        coords = coords_of[bag]
         for at, score in enumerate(expit(logits[patient, bag][first : first + count]), first):
             rows.append((patient, file, *((np.nan,) * 2 if coords is None else coords[at]), score))
     return pd.DataFrame(rows, columns=["patient", "file", "x", "y", "score"])

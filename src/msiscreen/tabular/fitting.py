@@ -15,6 +15,7 @@ from msiscreen.evaluation.risk import Floats, RiskMap, fit_risk_map, log_loss, l
 from msiscreen.study.config.models import Learning
 from msiscreen.study.errors import StudyError
 from msiscreen.tabular.formula import formula
+from msiscreen.tabular.learners import Learner
 from msiscreen.tabular.preparation import Prepared, Steps, prepare, transformed
 from msiscreen.tabular.search import candidates, learner_name, learner_of
 
@@ -65,7 +66,7 @@ def fit_rows(
         losses = [log_loss(y, to.logits(scores)) for to, scores in zip(maps, held_out, strict=True)]
         best = int(np.argmin(losses))
         risk = maps[best]
-    estimator = _fitted(whole, spec, best, seed)
+    estimator = _fitted(whole, learner, settings[best], spec, seed)
     facts = {**whole.facts, "learner": spec.learner, "chosen": settings[best]}
     if spec.learner == "logistic":
         facts["formula"] = formula(whole, estimator, risk)
@@ -93,17 +94,19 @@ def _inner_scores(
         inner = prepare(rows.iloc[train], y[train], spec, seed, second)
         if inner.X.shape[1]:
             X = transformed(inner.steps, rows.iloc[held])
-            for setting in range(settings):
-                scores[setting, held] = scores_of(_fitted(inner, spec, setting, seed), X)
+            # A default grid can depend on how many columns this fold kept.
+            learner = learner_of(spec, inner.X.shape[1])
+            for position, setting in enumerate(candidates(learner, spec, seed)):
+                scores[position, held] = scores_of(_fitted(inner, learner, setting, spec, seed), X)
     # A fold that kept no column gives each patient the average score, which tells nothing.
     scored = ~np.isnan(scores[0])
     scores[:, ~scored] = scores[:, scored].mean(axis=1, keepdims=True) if scored.any() else 0
     return scores
 
 
-def _fitted(data: Prepared, spec: Learning, position: int, seed: int) -> Any:
-    learner = learner_of(spec, data.X.shape[1])
-    setting = candidates(learner, spec, seed)[position]
+def _fitted(
+    data: Prepared, learner: Learner, setting: dict[str, Any], spec: Learning, seed: int
+) -> Any:
     weights = {} if data.weights is None else {"sample_weight": data.weights}
     try:
         estimator = clone(learner.estimator).set_params(**{"random_state": seed, **setting})
