@@ -1,3 +1,5 @@
+HEATMAPS = expand("results/{name}/heatmaps/{network}", name=plan.config.targets, network=specs.on_slides)
+
 if plan.tissue:
 
     rule fit_tissue:

@@ -10,7 +10,6 @@ from rich.table import Table
 
 from msiscreen.audits.duplicates import MOST_NAMED, duplicate_table, refuse_leaks, same_bytes
 from msiscreen.audits.restated import audit_columns
-from msiscreen.cli.starting import require_folder
 from msiscreen.evaluation.predictions import in_order
 from msiscreen.pipeline.copies import raw_images
 from msiscreen.pipeline.survey import Survey, survey_study
@@ -23,7 +22,6 @@ from msiscreen.study.errors import Mistakes, StudyError, some
 
 
 def check_study(folder: Path, configfile: Path | None) -> None:
-    require_folder(folder)
     config = read_config(configfile or folder / DEFAULT_CONFIG)
     with chdir(folder):
         survey = survey_study(config, _unknown_names(config))

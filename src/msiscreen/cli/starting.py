@@ -1,9 +1,36 @@
-"""Starts a study from a shipped config."""
+"""The commands that start a study and check it."""
 
 from pathlib import Path
+from typing import Annotated
+
+import typer
 
 from msiscreen.study.errors import StudyError, suggest
 from msiscreen.study.shipped import SHIPPED
+
+commands = typer.Typer()
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The study's folder.")]
+
+
+@commands.command()
+def init(
+    folder: Folder,
+    preset: Annotated[str | None, typer.Option(help="Start from a paper's settings.")] = None,
+) -> None:
+    """Start a study from an annotated config."""
+    print(f"Wrote {start_study(folder, preset)}. Edit it, then run `msiscreen check {folder}`.")
+
+
+@commands.command()
+def check(
+    folder: Folder = Path(),
+    configfile: Annotated[Path | None, typer.Option(help="Check this config instead.")] = None,
+) -> None:
+    """Find all problems in config and data, and show who has which modality. Writes nothing."""
+    from msiscreen.cli.checking import check_study
+
+    require_folder(folder)
+    check_study(folder, configfile)
 
 
 def start_study(folder: Path, preset: str | None) -> Path:

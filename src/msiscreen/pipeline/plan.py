@@ -18,7 +18,7 @@ from msiscreen.study.folds import fit_names
 from msiscreen.study.items import Item
 
 # The rough cost of one item, embedding included, from which a source's shards are counted.
-SECONDS = {"endoscopy": 0.1, "tiles": 0.1, "slides": 20, "radiomics": 0.5}
+SECONDS = {"endoscopy": 0.1, "tiles": 0.1, "slides": 20, "radiomics": 0.5, "features": 0.1}
 
 
 class PlainTable(BaseModel):
@@ -67,6 +67,7 @@ class Plan(BaseModel):
     imported: dict[str, PlainTable]
     described: PlainTable
     subgroups: PlainTable
+    named: PlainTable
 
 
 def make_plan(survey: Survey) -> Plan:
@@ -100,6 +101,7 @@ def make_plan(survey: Survey) -> Plan:
         imported={name: PlainTable.of(own.to_frame()) for name, own in survey.imported.items()},
         described=PlainTable.of(survey.characteristics.described),
         subgroups=PlainTable.of(survey.characteristics.subgroups),
+        named=PlainTable.of(survey.characteristics.named),
     )
 
 

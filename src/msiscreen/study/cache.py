@@ -85,5 +85,11 @@ class Cache:
             shutil.rmtree(partial, ignore_errors=True)
         return Entry(json.loads(record)["value"], {name: folder / name for name in sizes}, True)
 
+    def workspace(self, key: str) -> Path:
+        """A folder that outlasts a killed job, so that long work resumes. Its user removes it."""
+        folder = self.root / "unfinished" / key
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+
     def _folder(self, key: str) -> Path:
         return self.root / key[:2] / key[2:]

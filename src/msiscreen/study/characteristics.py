@@ -21,10 +21,11 @@ MOST_DESCRIBED = 40
 
 @dataclass(frozen=True)
 class Characteristics:
-    """Both are indexed by patient, and hold numbers or categories."""
+    """All are indexed by patient, and hold numbers or categories."""
 
     described: pd.DataFrame = field(default_factory=pd.DataFrame)
     subgroups: pd.DataFrame = field(default_factory=pd.DataFrame)
+    named: pd.DataFrame = field(default_factory=pd.DataFrame)  # by models and analyses
 
 
 def clinical_sources(config: Config) -> list[str]:

@@ -140,6 +140,8 @@ class Config(Section):
     """Ensembles, by name."""
     primary: str | None = None
     """The model that the report leads with. By default the best in cross-validation."""
+    bundles: Several[str] = Field(default_factory=list)
+    """Models and ensembles to bundle besides the primary one, or `all`."""
     repeated_cv: Repeats | None = None
     """Repeats cross-validation over new folds of the same `cv` patients."""
     shuffled: Repeats | None = None
@@ -196,6 +198,8 @@ class Config(Section):
             defined.append(name)
         if self.primary and self.primary not in defined:
             yield f"primary: '{self.primary}' is no model. {suggest(self.primary, defined)}"
+        for name in sorted(set(self.bundles) - {*defined, EVERY}):
+            yield f"bundles: '{name}' is no model. {suggest(name, defined)}"
         if self.split.by == "site" and not self.site:
             yield "split.by: name the column of hospitals as `site`."
         if self.split.by == "site" and self.repeated_cv:
