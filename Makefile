@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint requirements.lock
+BENCHMARKS ?= scans tiles embeddings finetuning recipes clinical mil
 
-.PHONY: install demo test test-slow lint reference lock
+.PHONY: install demo test test-slow benchmark lint reference lock
 
 install: .venv/.installed
 
@@ -16,6 +17,9 @@ test: lint
 
 test-slow: .venv/.testable
 	$(BIN)/pytest -m slow
+
+benchmark: .venv/.testable
+	for name in $(BENCHMARKS); do $(BIN)/python benchmarks/$$name.py $(OPTIONS) || exit; done
 
 lint: .venv/.testable
 	$(BIN)/ruff check .
