@@ -184,3 +184,23 @@ def test_a_public_sample_table_joins_the_patients(write):
     changes = {"id": id_, "exclude": None, "external": None}
     rows = cohort_of(changes, file=str(DATA / "clinical" / file), columns=column).rows["clinical"]
     assert rows[column].str.contains("Mucinous").sum() > 30
+
+
+def test_a_second_table_may_have_another_name_for_the_id(write):
+    write("labs.csv", "cea,Case,case again\n2.5,p3,p3\n7,P1,P1\n")
+    rows = cohort_of(file="labs.csv", columns="cea").rows["clinical"]
+    assert rows["cea"].to_dict() == {"P1": 7, "P3": 2.5}
+    write("labs.csv", "cea,Case\n2.5,p3\n7,P1\n")
+    assert list(cohort_of(file="labs.csv").rows["clinical"]) == ["cea"]
+
+
+@pytest.mark.parametrize(
+    ("patients", "labs"),
+    [
+        (TABLE, "case,sibling,cea\nP1,P3,2\nP3,P1,7\n"),
+        (TABLE.replace("\nP", "\n"), "row,case,cea\n1,P3,2\n2,P1,7\n"),
+    ],
+)
+def test_a_second_table_is_never_joined_on_a_doubtful_column(write, refusal, patients, labs):
+    write("t.csv", patients), write("labs.csv", labs)
+    assert "no column 'patient'" in refusal(lambda: cohort_of(file="labs.csv", columns="cea"))

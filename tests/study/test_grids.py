@@ -87,3 +87,8 @@ def test_a_long_report_in_a_cell_is_no_mistake(write):
     report = "Colon, sigmoid, resection: adenocarcinoma.\n" * 4000
     write("t.csv", f'patient,msi,report\nP1,MSS,"{report}"\nP2,MSS,a 5" scar\n')
     assert list(read_table("t.csv", WANTED).column("patient")) == ["P1", "P2"]
+
+
+def test_a_web_page_named_xls_is_named_as_one(write, refusal):
+    write("t.xls", "<html><table><tr><td>patient</td></tr></table></html>")
+    assert "this is HTML" in refusal(read_table, "t.xls", WANTED)

@@ -67,3 +67,17 @@ def test_linked_folders_are_entered_but_not_in_circles(write, tmp_path):
 def test_a_link_to_an_unmounted_disk_is_refused(refusal):
     Path("P1").symlink_to("unmounted")
     assert "P1 links to nothing" in refusal(match_pattern, "{patient}/*", ["P1"])
+
+
+@pytest.mark.parametrize(("patient", "folder"), [("7", "007"), ("007", "7")])
+def test_an_id_that_lost_its_zeros_does_not_lose_its_files(write, refusal, patient, folder):
+    write(f"d/{folder}/1.jpg"), write("d/107/7.jpg")
+    message = refusal(match_pattern, "d/{patient}/*", [patient, "107"])
+    assert f"writes the ID {patient} as {folder}" in message
+    write(f"d/{patient}/1.jpg")
+    assert match_pattern("d/{patient}/*", [patient, "107"]).unmatched == [f"d/{folder}/1.jpg"]
+
+
+def test_an_id_may_follow_letters_that_the_pattern_spells_out(write):
+    write("HE_T27.czi"), write("HE_T127.czi")
+    assert match_pattern("*_t{patient}.czi", ["27"]).files == {"27": ["HE_T27.czi"]}

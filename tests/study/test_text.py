@@ -51,3 +51,15 @@ def test_a_gzipped_table_reads_as_its_content_and_a_cut_one_is_named(tmp_path):
     file.write_bytes(file.read_bytes()[:20])
     with pytest.raises(StudyError, match="gzip file is damaged"):
         read_text(file)
+
+
+@pytest.mark.parametrize(
+    ("word", "encoding"),
+    [
+        *((word, "cp1252") for word in ("°C", "Größe", "localização", "Müller", "µg/l", "É")),
+        *((word, "gbk") for word in ("男", "否", "患者", "T3期", "III期", "王喆")),
+    ],
+)
+def test_one_word_tells_western_from_chinese_text(write, word, encoding):
+    content = "patient,x\n" + "P1,other\n" * 300 + f"P2,{word}\n"
+    assert read_text(write("t.csv", content.encode(encoding))) == content

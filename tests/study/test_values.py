@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from msiscreen.study.values import day, fold, number
+from msiscreen.study.values import day, fold, number, ordinary_numbers
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=60)
 
@@ -53,6 +53,13 @@ def test_a_date_is_the_same_in_each_spelling(when):
     styles = ["%Y-%m-%d", "%Y/%m/%d 13:05", "%d.%m.%Y", "%d-%b-%Y", "%B %d, %Y", "%Y%m%d", "%d%b%Y"]
     assert {day(when.strftime(style), day_first=True) for style in styles} == {when}
     assert day(when.strftime("%m/%d/%Y"), day_first=False) == when
+
+
+@seeded
+@given(st.lists(st.from_regex(r"[+-]?[0-2]{1,4}([.,][0-2]{1,4})?(e-?1{1,3})?", fullmatch=True)))
+def test_the_quick_way_takes_only_numbers_that_no_decimal_mark_changes(texts):
+    for text, value in ordinary_numbers(["1.234", "-1,234", *texts]).items():
+        assert {number(text, mark) for mark in ".,"} - {None} == {value}
 
 
 def test_a_two_digit_year_is_never_in_the_future():

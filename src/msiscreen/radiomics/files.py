@@ -4,6 +4,8 @@ import os
 from pathlib import Path
 from typing import BinaryIO
 
+from msiscreen.study.folders import files_under as files_under
+
 NIFTI = (".nii", ".nii.gz", ".hdr", ".hdr.gz", ".img", ".img.gz")
 NRRD = (".nrrd", ".nhdr")
 METAIMAGE = (".mha", ".mhd")
@@ -15,23 +17,6 @@ def files_of(path: Path) -> list[Path]:
     files = files_under(path)
     parts = [part for file in files if (part := other_part(file)) and part.is_file()]
     return list(dict.fromkeys(files + parts))
-
-
-def files_under(path: Path) -> list[Path]:
-    """A file itself, or a folder's files at any depth, without the hidden ones."""
-    if not path.is_dir():
-        return [path]
-    files: list[Path] = []
-    folders, seen = [path], set()
-    while folders:
-        folder = folders.pop()
-        if (real := folder.resolve()) in seen:  # a link may lead back up
-            continue
-        seen.add(real)
-        for entry in sorted(folder.iterdir()):
-            if not entry.name.startswith("."):
-                (folders if entry.is_dir() else files).append(entry)
-    return sorted(files)
 
 
 def has_suffix(path: Path, *suffixes: str) -> bool:

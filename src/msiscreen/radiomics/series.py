@@ -10,8 +10,9 @@ from pydicom.tag import Tag
 
 from msiscreen.radiomics.dicom import first_bytes, parsing_dicom
 from msiscreen.radiomics.faults import damaged
-from msiscreen.radiomics.files import files_under, has_suffix
+from msiscreen.radiomics.files import has_suffix
 from msiscreen.study.errors import UnusableFile, some
+from msiscreen.study.folders import files_under
 
 A_FILE = "A file of the DICOM series"
 PIXEL_FORMAT = (

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from msiscreen.study.errors import StudyError, suggest
-from msiscreen.study.patterns import is_clutter
+from msiscreen.study.folders import files_under, is_clutter
 from msiscreen.study.text import at_home
 
 IMAGES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff")
@@ -17,11 +17,7 @@ def list_classes(folder: str, key: str) -> dict[str, list[str]]:
     if not root.is_dir():
         raise StudyError(f"{key}: there is no folder {folder}. Correct the path.")
     found = {
-        own.name: sorted(
-            str(file)
-            for file in own.rglob("*")
-            if file.suffix.casefold() in IMAGES and not is_clutter(file.name)
-        )
+        own.name: sorted(str(file) for file in files_under(own) if file.suffix.casefold() in IMAGES)
         for own in sorted(root.iterdir())
         if own.is_dir() and not is_clutter(own.name)
     }

@@ -14,6 +14,9 @@ from msiscreen.study.labels import read_labels
 from msiscreen.study.spreadsheet import Table, header_key, read_table
 from msiscreen.study.values import fold
 
+# Never features, since the study's own tables use these names.
+RESERVED = ("split", "fold", *COHORT_COLUMNS)
+
 
 @dataclass(frozen=True)
 class Cohort:
@@ -152,7 +155,7 @@ def _never_features(config: Config) -> Iterator[tuple[str, str]]:
     yield from [(config.site, "the site")] if config.site else []
     for name, target in config.targets.items():
         yield from ((column, f"the label of {name}") for column in [name, *target.columns])
-    for column in ("split", "fold", *COHORT_COLUMNS):
+    for column in RESERVED:
         yield column, "a name that the study's own tables use"
 
 
@@ -161,13 +164,16 @@ def _read_source(
 ) -> pd.DataFrame:
     barred = {header_key(column): role for column, role in _never_features(config)}
     names = source.columns
-    included = cohort.included
+    included = cohort.included.astype(object)
     own_ids: dict[str, str] = {}
     if source.file:
         table = read_table(source.file, [config.id, *names], source.sheet)
+        everyone = cohort.patients.index.tolist()
+        key = columns.column_of_ids(table, config.id, everyone)
+        barred[header_key(key)] = "the patient ID"
         names = names or [column for column in table.headers if header_key(column) not in barred]
-        table = columns.by_patient(table.keeping([config.id, *names]), config.id)
-        own_ids = columns.join_ids(table, cohort.patients.index)
+        table = columns.by_patient(table.keeping([key, *names]), key)
+        own_ids = columns.join_ids(table, everyone)
         if not own_ids:
             raise StudyError(
                 f"{source.file}: none of its IDs ({some(list(table.cells.index), 3)}) is in "
@@ -176,8 +182,9 @@ def _read_source(
         if not names:
             raise StudyError(f"{source.file}: it has no column that a model may use. Add one.")
         cohort.notes.extend(table.notes)
-        tables = [table.only(table.rows.index.to_series().isin(list(own_ids)))]
-        included = pd.Index([id_ for id_, own in own_ids.items() if own in included])
+        tables = [table.only(table.rows.index.to_series().map(own_ids).notna())]
+        kept = set(included.tolist())
+        included = pd.Index([id_ for id_, own in own_ids.items() if own in kept], dtype=object)
     mistakes, found, headers = Mistakes(), {}, set[str]()
     as_category = {header_key(column) for column in source.categories}
     for column in source.categories:

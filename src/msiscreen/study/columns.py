@@ -6,7 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import date
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from msiscreen.study import values
 from msiscreen.study.errors import StudyError, some
@@ -19,10 +21,19 @@ _ROUNDED_ID = re.compile(r"\d([.,]\d+)?e\+\d\d")
 _WITH_UNIT = re.compile(r"[<>]?\d[\d.,]* ?([^\W\d][\w/]*)")
 
 
+class UnusableColumn(StudyError):
+    """A column that is neither numbers nor categories. `cause` says why, and quotes no cell."""
+
+    def __init__(self, message: str, cause: str = "") -> None:
+        super().__init__(message)
+        self.cause = cause
+
+
 def by_patient(table: Table, id_column: str) -> Table:
     """The table indexed by patient. Repeated rows merge, and rows that disagree are refused."""
     ids = each(table.column(id_column), values.whole)
-    if len(nameless := table.rows[(ids == "") & (table.cells != "").any(axis=1)]):
+    empty = table.only(ids == "")
+    if len(nameless := empty.rows[(empty.cells != "").any(axis=1)]):
         raise StudyError(
             f"{table.path}, row {some(list(nameless))}: '{id_column}' is empty. Give the row an "
             "ID, or remove it if it holds units or notes."
@@ -34,8 +45,8 @@ def by_patient(table: Table, id_column: str) -> Table:
     table, ids, keys = table.only(is_patient), ids[is_patient], keys[is_patient]
     if ids.empty:
         raise StudyError(f"{table.path}: '{id_column}' is empty in every row. Fill in the IDs.")
-    for row, key in keys.items():
-        if _ROUNDED_ID.fullmatch(key):
+    for row, key in zip(keys.index, keys.tolist(), strict=True):
+        if "e+" in key and _ROUNDED_ID.fullmatch(key):
             raise StudyError(
                 f"{table.place(row)}: a spreadsheet has rounded the ID to {key.upper()}. "
                 f"Export the table again, with '{id_column}' formatted as text."
@@ -67,21 +78,48 @@ def _refuse_conflicts(repeated: Table, ids: "pd.Series[str]", keys: "pd.Series[s
         raise StudyError(*conflicts)
 
 
+def column_of_ids(table: Table, id_column: str, patients: Iterable[str]) -> str:
+    """The header of a further table's IDs: `id_column`, `patient`, or the one that holds them."""
+    if named := table.header(id_column) or table.header("patient"):
+        return named
+    # Ages and row numbers pass for IDs that are plain numbers.
+    worded = [patient for patient in patients if not patient.isdecimal()]
+    return holding_ids(table, worded) or id_column
+
+
+def holding_ids(table: Table, patients: Iterable[str]) -> str | None:
+    """The column that names the most patients, unless a different one comes close."""
+    keys = set(map(values.fold, patients))
+    known = {
+        str(name): len(keys.intersection(map(values.fold, column.tolist())))
+        for name, column in table.cells.items()
+    }
+    best = max(known, key=known.__getitem__, default=None)
+    if best is None or not known[best]:
+        return None
+    rivals = [name for name in known if known[name] > known[best] / 2]
+    return best if all(table.column(name).equals(table.column(best)) for name in rivals) else None
+
+
 def join_ids(table: Table, patients: Iterable[str]) -> dict[str, str]:
     """For each of the table's IDs that is a patient's, that patient's own spelling of it."""
     alone = {values.fold(patient): patient for patient in patients}
-    joined = {
-        id_: alone.pop(key) for id_ in table.cells.index if (key := values.fold(id_)) in alone
-    }
+    ids = table.cells.index.tolist()
+    joined = {id_: alone.pop(key) for id_ in ids if (key := values.fold(id_)) in alone}
     # Saving in a spreadsheet turns 007 into 7 but leaves 107, so only some would go astray.
     unpadded = {key.lstrip("0"): patient for key, patient in alone.items() if key.isdecimal()}
-    for id_ in table.cells.index:
+    for id_ in ids:
         if id_ not in joined and (patient := unpadded.get(id_.lstrip("0"))):
             raise StudyError(
                 f"{table.place(id_)}: the patient table writes this ID as {patient}. "
                 "Put the leading zeros back, and keep the column formatted as text."
             )
     return joined
+
+
+def is_among(ids: pd.Index, others: pd.Index) -> NDArray[np.bool_]:
+    """`isin`, which pandas works out one by one for its own type of string."""
+    return np.asarray(ids.astype(object).isin(others.astype(object)))
 
 
 def is_missing(
@@ -94,17 +132,18 @@ def numbers(table: Table, name: str) -> "pd.Series[float]":
     """The column's numbers, with NaN for every other cell."""
     texts = table.column(name)
     distinct = list(texts.unique())
-    marks = values.decimal_marks(distinct)
-    doubtful = (
-        [text for text in distinct if values.could_be_either(text)] if len(marks) != 1 else []
-    )
+    ordinary = values.ordinary_numbers(distinct)
+    others = [text for text in distinct if text not in ordinary]
+    marks = values.decimal_marks(others) | set(".,").intersection("".join(ordinary))
+    doubtful = [text for text in others if values.could_be_either(text)] if len(marks) != 1 else []
     if doubtful and not marks:
         marks = _marks_by_context(table, doubtful)
     if doubtful and len(marks) != 1:
-        raise StudyError(
+        raise UnusableColumn(
             f"{table.place(texts.index[texts == doubtful[0]][0])}: '{doubtful[0]}' in '{name}' "
             "could have a decimal or a thousands mark. Write the column with no thousands marks, "
-            "and any three decimals as four, as in 1.2340."
+            "and any three decimals as four, as in 1.2340.",
+            "its marks could be decimal or thousands marks",
         )
     first, second = (",", ".") if marks == {","} else (".", ",")
 
@@ -112,7 +151,9 @@ def numbers(table: Table, name: str) -> "pd.Series[float]":
         found = values.number(text, first)
         return values.number(text, second) if found is None else found
 
-    return each(texts, parse).astype("float64")
+    parsed = ordinary | {text: parse(text) for text in others}
+    cells = np.array([parsed[text] for text in texts.tolist()], np.float64)
+    return pd.Series(cells, index=texts.index)
 
 
 def _marks_by_context(table: Table, doubtful: list[str]) -> set[str]:
@@ -145,8 +186,9 @@ def days(table: Table, name: str) -> "pd.Series[float]":
 def unreadable(table: Table, name: str, parsed: "pd.Series[float]") -> "pd.Series[str]":
     """The cells that are neither empty nor parsed."""
     texts = table.column(name)
-    texts = texts[parsed.isna()]
-    return texts[~is_missing(texts, values.NO_QUANTITY)]
+    unparsed = set(texts.to_numpy()[np.isnan(parsed.to_numpy())])
+    words = [text for text in unparsed if values.fold(text) not in values.NO_QUANTITY]
+    return texts[texts.isin(words)] if words else texts.iloc[:0]
 
 
 def categories(tables: Sequence[Table], name: str) -> "pd.Series[str]":
@@ -167,14 +209,15 @@ def feature(
         return categories(tables, name)
     parsed = [numbers(table, name) for table in tables]
     others = [
-        (table, texts[texts.index.isin(included)])
+        (table, texts[is_among(texts.index, included)])
         for table, found in zip(tables, parsed, strict=True)
         if len(texts := unreadable(table, name, found))
     ]
     column = pd.concat(parsed)
     if others := [(table, texts) for table, texts in others if len(texts)]:
         texts = pd.concat([texts for _, texts in others])
-        _require_categories(others[0][0], name, texts, column[column.index.isin(included)])
+        amounts = column[is_among(column.index, included)]
+        _require_categories(others[0][0], name, texts, amounts)
     # Words in the rows of left-out patients alone do not make categories of the rest.
     return categories(tables, name) if others else column
 
@@ -183,26 +226,38 @@ def _require_categories(
     table: Table, name: str, texts: "pd.Series[str]", amounts: "pd.Series[float]"
 ) -> None:
     """Refuses a column that is really numbers, dates or free text."""
-    text, distinct = texts.iloc[0], set(map(values.fold, texts.unique()))
-    if amounts.count() >= len(texts) or amounts.nunique() > max(len(distinct), 4):
-        more = f" ({len(texts) - 1} more such cells)" if len(texts) > 1 else ""
-        raise StudyError(
-            f"{table.place(texts.index[0])}: '{text}' in '{name}' is not a number{more}. Correct "
-            "or empty the cell, or list the column under `categories:` if its numbers are codes."
-        )
-    if sum(map(values.looks_like_date, distinct)) > len(distinct) / 2:
-        raise StudyError(
+    text, counts = texts.iloc[0], Counter(each(texts, values.fold).tolist())
+    if sum(map(values.looks_like_date, counts)) > len(counts) / 2 and amounts.count() < len(texts):
+        raise UnusableColumn(
             f"{table.path}: '{name}' holds dates, which a model cannot use. "
-            "Leave it out of `columns`, or add a column with an age or a duration."
+            "Leave it out of `columns`, or add a column with an age or a duration.",
+            "dates",
         )
-    units = Counter(match[1] for match in map(_WITH_UNIT.fullmatch, distinct) if match)
+    if amounts.count() >= len(texts) or amounts.nunique() > max(len(counts), 4):
+        more = f" ({len(texts) - 1} more such cells)" if len(texts) > 1 else ""
+        raise UnusableColumn(
+            f"{table.place(texts.index[0])}: '{text}' in '{name}' is not a number{more}. Correct "
+            "or empty the cell, or list the column under `categories:` if its numbers are codes.",
+            f"row {table.rows[texts.index[0]]} is not a number{more}",
+        )
+    units = Counter(match[1] for match in map(_WITH_UNIT.fullmatch, counts) if match)
     if max(units.values(), default=0) > 4:
-        raise StudyError(
+        raise UnusableColumn(
             f"{table.place(texts.index[0])}: '{name}' holds numbers with units, such as '{text}'. "
-            "Remove the units, or list the column under `categories:`."
+            "Remove the units, or list the column under `categories:`.",
+            "numbers with units",
         )
-    if len(distinct) > min(MOST_CATEGORIES, max(15, len(texts) / 2)):
-        raise StudyError(
-            f"{table.path}: '{name}' has {len(distinct)} different texts, such as '{text}'. "
-            "Leave it out of `columns`, or list it under `categories:`."
+    if _is_free_text(counts):
+        raise UnusableColumn(
+            f"{table.path}: '{name}' has {len(counts)} different texts, such as "
+            f"'{counts.most_common()[-1][0]}'. Leave it out of `columns`, or list it under "
+            "`categories:`.",
+            f"{len(counts)} different texts",
         )
+
+
+def _is_free_text(counts: Counter[str]) -> bool:
+    """Too many texts for categories, or many phrases that were each typed once."""
+    phrases = sum(count == 1 and len(text.split()) > 2 for text, count in counts.items())
+    is_varied = len(counts) > min(MOST_CATEGORIES, max(15, counts.total() / 2))
+    return is_varied or phrases > max(7, len(counts) / 2)

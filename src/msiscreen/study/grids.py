@@ -2,6 +2,8 @@
 
 import csv
 import io
+import re
+import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -20,6 +22,11 @@ from msiscreen.study.text import MOST_BYTES, decoded, read_bytes
 from msiscreen.study.values import fold
 
 HEADER_WITHIN = 50
+# calamine holds a sheet as one rectangle, and itself stops at this many cells.
+MOST_CELLS = 100_000_000
+MOST_UNPACKED = 2_000_000_000
+SEPARATORS = ",;\t|"
+_MARKUP = re.compile(r"\s*<(?:!doctype|html|table|meta|\?xml)\b", re.IGNORECASE)
 # Zip (xlsx, xlsb, ods) and OLE (xls). Hospital systems also name plain text `.xls`.
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -36,30 +43,60 @@ class Grid:
 def read_grids(path: Path, sheet: str | None) -> list[Grid]:
     content = read_bytes(path)
     if not content.startswith(_WORKBOOK_STARTS):
-        lines = io.StringIO(decoded(content, path), newline="").readlines()
+        lines = _lines(path, decoded(content, path))
         csv.field_size_limit(MOST_BYTES)
-        return [Grid(partial(_records, path, lines, mark), mark) for mark in ",;\t|"]
+        return [Grid(partial(_records, path, lines, mark), mark) for mark in SEPARATORS]
     try:
+        _require_small_when_unpacked(path, content)
         with CalamineWorkbook.from_filelike(io.BytesIO(content)) as workbook:
             return [_load(workbook, name) for name in _sheet_names(path, workbook, sheet)]
-    except CalamineError as error:
+    except (CalamineError, zipfile.BadZipFile) as error:
+        if size := re.search(r"Cell limit exceeded \((\d+)", str(error)):
+            require_few_cells(path, int(size[1]))
         raise StudyError(
             f"{path}: cannot be read ({error}). Save it again as CSV or xlsx, with no password."
         ) from None
+
+
+def require_few_cells(path: Path | str, cells: int) -> None:
+    if cells > MOST_CELLS:
+        raise StudyError(
+            f"{path}: over {MOST_CELLS // 10**6} million cells, empty ones included. Remove unused "
+            "rows and columns, and any stray cell far from the table."
+        )
+
+
+def _require_small_when_unpacked(path: Path, content: bytes) -> None:
+    if content.startswith(b"PK"):
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            if sum(part.file_size for part in archive.infolist()) > MOST_UNPACKED:
+                raise StudyError(
+                    f"{path}: over {MOST_UNPACKED // 10**9} GB when unpacked. Save the sheet that "
+                    "the study needs as CSV."
+                )
+
+
+def _lines(path: Path, text: str) -> list[str]:
+    if _MARKUP.match(text):
+        raise StudyError(f"{path}: this is HTML or XML. Open it in Excel, and save it as xlsx.")
+    if len(text) > MOST_CELLS:
+        require_few_cells(path, max(map(text.count, SEPARATORS)) + max(map(text.count, "\r\n")))
+    # StringIO would take four bytes for each character.
+    return io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="").readlines()
 
 
 def _records(path: Path, lines: list[str], separator: str, checked: bool) -> Iterator[list[str]]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     start = 0
     for number, row in enumerate(islice(reader, None if checked else HEADER_WITHIN), 1):
-        spanned = lines[start : reader.line_num]
+        end = reader.line_num
         # Under a wrong separator, good quotes look broken.
-        if checked and len(spanned) > 1 and _swallows_rows(row, spanned, separator):
+        if checked and end > start + 1 and _swallows_rows(row, lines[start:end], separator):
             raise StudyError(
                 f'{path}, row {number}: a quote (") is not closed, so the next rows run into '
                 "this one. Remove or close it."
             )
-        start = reader.line_num
+        start = end
         yield row
 
 
@@ -98,7 +135,8 @@ def _load(workbook: CalamineWorkbook, name: str) -> Grid:
         for (top, left), (bottom, _) in merged:
             for row in rows[top + 1 : bottom + 1]:
                 row[left : left + 1] = rows[top][left : left + 1]
-        return ([_as_text(cell) for cell in row] for row in rows)
+        # One stray cell at the foot of a sheet makes a million empty rows.
+        return (list(map(_as_text, row)) if row.count("") < len(row) else [] for row in rows)
 
     return Grid(cells, sheet=name)
 

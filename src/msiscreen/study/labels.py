@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from msiscreen.study.columns import is_among
 from msiscreen.study.config.study import Target
 from msiscreen.study.errors import StudyError, some
 from msiscreen.study.spreadsheet import Table, each
@@ -19,7 +20,8 @@ def read_labels(table: Table, name: str, target: Target, included: pd.Index) -> 
     for column in target.columns:
         texts = table.column(column)
         keys = each(texts, fold)
-        strange = texts[~keys.isin(list(meaning)) & texts.index.isin(included)]
+        strange = texts[~keys.isin(list(meaning))]
+        strange = strange[is_among(strange.index, included)]
         counts = keys[strange.index].value_counts()
         mistakes += [
             f"{table.place(patient)}: '{text}' in '{column}' is neither positive "

@@ -1,16 +1,15 @@
 """Reads a manifest: a table of patient and file, whose other columns can filter the files."""
 
-import os
+from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
 
-from msiscreen.study.columns import join_ids
+from msiscreen.study.columns import column_of_ids, join_ids
 from msiscreen.study.config.file_sources import FileSource
 from msiscreen.study.errors import StudyError, some
 from msiscreen.study.filters import absent_values, matches
-from msiscreen.study.items import Item, SourceFiles
-from msiscreen.study.spreadsheet import Table, read_table
-from msiscreen.study.text import at_home
+from msiscreen.study.items import SourceFiles
+from msiscreen.study.listed_paths import Listed, Locator
+from msiscreen.study.spreadsheet import Table, each, read_table
 from msiscreen.study.values import fold
 
 
@@ -22,23 +21,23 @@ def read_manifest(
     table = table.only(table.column(main) != "")
     owners = _owners(table, id_column, patients)
     roles = [role for role in source.roles if table.header(role)]
-    cells = zip(*map(table.verbatim, roles), strict=True)
+    cells = zip(*(table.verbatim(role).tolist() for role in roles), strict=True)
     passes = matches(table, source.where or {})
     notes = [f"sources.{name}: {note}" for note in absent_values(table, source.where or {})]
     found = SourceFiles({}, [], {}, notes)
-    listed: dict[Path, str] = {}
+    locator = Locator(manifest)
+    listed: dict[str, str] = {}
     faults = []
     for row, patient, texts, is_wanted in zip(table.rows.index, owners, cells, passes, strict=True):
-        item = {
-            role: _locate(text, manifest) for role, text in zip(roles, texts, strict=True) if text
-        }
+        parts = {role: locator.find(text) for role, text in zip(roles, texts, strict=True) if text}
+        item = {role: part.path for role, part in parts.items()}
         if patient is None:
             found.unmatched.append(item[main])
         elif not is_wanted:
             found.filtered.setdefault(patient, []).append(item[main])
-        elif fault := _fault(item, source):
-            faults.append(f"{table.place(row)} (patient {patient}): {fault}")
-        elif (real := Path(item[main]).resolve()) not in listed:
+        elif fault := _fault(parts.values(), source):
+            faults.append((row, f"(patient {patient}): {fault}"))
+        elif (real := parts[main].real) not in listed:
             listed[real] = patient
             found.items.setdefault(patient, []).append(item)
         elif listed[real] != patient:
@@ -48,7 +47,8 @@ def read_manifest(
             )
     if faults:
         more = f", and so for {len(faults) - 1} more rows" if len(faults) > 1 else ""
-        raise StudyError(f"{faults[0]}{more}. Correct the path, or remove the row.")
+        row, fault = faults[0]
+        raise StudyError(f"{table.place(row)} {fault}{more}. Correct the path, or remove the row.")
     if not found.items and found.filtered:
         raise StudyError(*notes or [f"sources.{name}: no row of {manifest} passes. Check `where`."])
     if not found.items:
@@ -61,30 +61,21 @@ def read_manifest(
 
 def _owners(table: Table, id_column: str, patients: list[str]) -> list[str | None]:
     """Each row's patient, as the patient table spells the ID."""
-    ids = table.column(
-        "patient" if table.header("patient") and not table.header(id_column) else id_column
-    )
+    ids = table.column(column_of_ids(table, id_column, patients))
     if (ids == "").any():
         rows = some(list(table.rows[ids == ""]))
         raise StudyError(f"{table.path}, row {rows}: a file has no patient. Give each row an ID.")
-    keys = ids.map(fold)
+    keys = each(ids, fold)
     first, index = table.only(~keys.duplicated()), list(keys.drop_duplicates())
     distinct = replace(first, cells=first.cells.set_axis(index), rows=first.rows.set_axis(index))
     known = join_ids(distinct, patients)
-    return [known.get(id_) for id_ in keys]
+    return [known.get(id_) for id_ in keys.tolist()]
 
 
-def _fault(item: Item, source: FileSource) -> str | None:
-    for path in item.values():
-        if not os.path.exists(path):  # noqa: PTH110, as pathlib raises on a name that is too long
-            return f"{path} does not exist"
-        if not source.takes_folders and Path(path).is_dir():
-            return f"{path} is a folder, and each row names one image"
+def _fault(parts: Iterable[Listed], source: FileSource) -> str | None:
+    for part in parts:
+        if not part.real:
+            return f"{part.path} does not exist"
+        if part.is_folder and not source.takes_folders:
+            return f"{part.path} is a folder, and each row names one image"
     return None
-
-
-def _locate(text: str, manifest: str) -> str:
-    """A path starts at the study's folder or, if nothing is there, at the manifest's."""
-    path = at_home(text.replace("\\", "/"))
-    beside = at_home(manifest).parent / path
-    return str(beside if os.path.exists(beside) and not os.path.exists(path) else path)  # noqa: PTH110

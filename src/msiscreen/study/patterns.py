@@ -8,27 +8,21 @@ from functools import cache, lru_cache
 from pathlib import Path, PurePosixPath
 
 from msiscreen.study.errors import StudyError
+from msiscreen.study.folders import is_clutter
 from msiscreen.study.text import at_home
 from msiscreen.study.values import fold
 
 _TOKEN = re.compile(r"(\{patient\}|\*\*/|\*+|\?)")
 _WILDCARDS = {"**/": "(?:[^/]*/)*", "?": "[^/]"}
+_ANY_NAME = ("*", "**", "{patient}")
 _LETTER = r"[^\W_]"
-_CLUTTER = frozenset(
-    {"thumbs.db", "desktop.ini", "__macosx", "@eadir", "lost+found", "$recycle.bin"}
-    | {"system volume information"}
-)
+_DIGITS = re.compile(r"\d+")
 
 
 @dataclass(frozen=True)
 class Matches:
     files: dict[str, list[str]]
     unmatched: list[str]
-
-
-def is_clutter(name: str) -> bool:
-    """What operating systems leave in folders."""
-    return name.startswith((".", "~$")) or name.casefold() in _CLUTTER
 
 
 def match_pattern(pattern: str, patients: Iterable[str], folders: bool = False) -> Matches:
@@ -39,27 +33,43 @@ def match_pattern(pattern: str, patients: Iterable[str], folders: bool = False) 
     ids = {_key(patient): patient for patient in patients}
     lengths = {len(key) for key in ids}
     whole = re.compile(r"(?P<id>[^\0]*)\0" + _regex(pattern, "(?P=id)"), re.DOTALL)
-    key_of = cache(_key)
+    key_of, start = cache(_key), _start_of_the_id(pattern)
 
     # Looking up a name's pieces, and not trying every ID, keeps the time linear.
     @lru_cache(maxsize=1024)
     def ids_inside(name: str) -> set[str]:
-        return ids.keys() & (name[at : at + n] for n in lengths for at in range(len(name) - n + 1))
+        starts = [found.start() for found in start.finditer(name)]
+        return ids.keys() & [name[at : at + length] for at in starts for length in lengths]
 
     span = _holding_the_id(pattern.split("/"))
     steps = [(part, re.compile(_regex(part, ".+"), re.DOTALL)) for part in parts]
+    # A spreadsheet turns 007 into 7 but leaves 107, so only some patients would lose their files.
+    unpadded = {key.lstrip("0"): key for key in ids if key.isdecimal()}
     found = Matches({}, [])
+    astray: dict[str, tuple[str, str]] = {}
     for path in sorted(set(_walk("", steps, folders))):
-        names = [key_of(name) for name in path.split("/")]
+        names = list(map(key_of, path.split("/")))
         folded = "/".join(names)
         candidates = {key for name in names[span] for key in ids_inside(name)}
-        owners = sorted(ids[key] for key in candidates if whole.fullmatch(f"{key}\0{folded}"))
+        owners = [ids[key] for key in candidates if whole.fullmatch(f"{key}\0{folded}")]
         if len(owners) > 1:
             raise StudyError(
-                f"{path} matches the patients {' and '.join(owners)} in '{pattern}'. "
+                f"{path} matches the patients {' and '.join(sorted(owners))} in '{pattern}'. "
                 "Make the pattern stricter, rename the file, or list the files in a `manifest`."
             )
-        (found.files.setdefault(owners[0], []) if owners else found.unmatched).append(path)
+        if owners:
+            found.files.setdefault(owners[0], []).append(path)
+            continue
+        found.unmatched.append(path)
+        for digits in _DIGITS.findall("/".join(names[span])):
+            if (key := unpadded.get(digits.lstrip("0"))) and whole.fullmatch(f"{digits}\0{folded}"):
+                astray.setdefault(ids[key], (path, digits))
+    for patient, (path, digits) in astray.items():
+        if patient not in found.files:
+            raise StudyError(
+                f"{path} writes the ID {patient} as {digits}. Give the table and the files the "
+                "same leading zeros, and keep the column of IDs formatted as text."
+            )
     return found
 
 
@@ -70,6 +80,14 @@ def _holding_the_id(parts: list[str]) -> slice:
     if "**" not in parts[:at]:
         return slice(at, at + 1)
     return slice(parts.index("**") if "**" in parts[at:] else -after - 1, -after or None)
+
+
+def _start_of_the_id(pattern: str) -> re.Pattern[str]:
+    """Matches wherever in a name the ID can begin."""
+    before = pattern.partition("{patient}")[0].rpartition("/")[2]
+    if before.endswith(("*", "?")):
+        return re.compile(f"(?<!{_LETTER})")
+    return re.compile(f"(?<={re.escape(_key(_TOKEN.split(before)[-1]))})" if before else "^")
 
 
 def _key(text: str) -> str:
@@ -102,7 +120,7 @@ def _walk(base: str, steps: list[tuple[str, re.Pattern[str]]], folders: bool) ->
     (part, name), rest = steps[0], steps[1:]
     prefix = base if base.endswith("/") or not base else base + "/"
     try:
-        if not _TOKEN.search(part) and Path(prefix + part).exists():
+        if not _TOKEN.search(part) and os.path.exists(prefix + part):  # noqa: PTH110
             yield from _walk(prefix + part, rest, folders)
             return
         with os.scandir(base or ".") as listing:
@@ -114,7 +132,7 @@ def _walk(base: str, steps: list[tuple[str, re.Pattern[str]]], folders: bool) ->
     if part == "**":
         yield from _walk(base, rest, folders)
     for entry in entries:
-        if not name.fullmatch(_key(entry.name)):
+        if part not in _ANY_NAME and not name.fullmatch(_key(entry.name)):
             continue
         path = prefix + entry.name
         if entry.is_symlink() and not Path(path).exists():

@@ -6,13 +6,13 @@ from msiscreen.study import columns
 from msiscreen.study.cohort import Cohort
 from msiscreen.study.config.imported import ImportedModel
 from msiscreen.study.errors import StudyError, some
-from msiscreen.study.spreadsheet import read_table
+from msiscreen.study.spreadsheet import each, read_table
 
 
 def read_scores(model: ImportedModel, id_column: str, cohort: Cohort) -> "pd.Series[float]":
     """By patient, for the included patients who have one. Other rows cannot fail."""
     table = read_table(model.scores, [id_column, "patient", model.column], model.sheet)
-    key = "patient" if table.header("patient") and not table.header(id_column) else id_column
+    key = columns.column_of_ids(table, id_column, cohort.patients.index.tolist())
     table = columns.by_patient(table.keeping([key, model.column]), key)
     own = columns.join_ids(table, cohort.patients.index)
     if not own:
@@ -20,8 +20,8 @@ def read_scores(model: ImportedModel, id_column: str, cohort: Cohort) -> "pd.Ser
             f"{model.scores}: none of its IDs ({some(list(table.cells.index), 3)}) is a patient's "
             f"({some(list(cohort.patients.index), 3)}). Write them the same way in both tables."
         )
-    included = set(cohort.included)
-    table = table.only(table.rows.index.to_series().map(own).isin(included))
+    included = set(cohort.included.tolist())
+    table = table.only(each(table.rows.index.to_series(), own.get).isin(included))
     scores = columns.numbers(table, model.column)
     texts = table.column(model.column)
     if len(words := columns.unreadable(table, model.column, scores)):

@@ -49,8 +49,10 @@ def place_sites(
     def with_test(order: Sequence[str]) -> dict[str, Place]:
         found = dict(homes)
         for site in order:
+            if site in found or site in listed:
+                continue
             tests = sum(place == TEST for place in found.values())
-            if site not in found and site not in listed and tests < len(loads) - 2:
+            if tests < len(loads) - 2:
                 tried = {**found, site: TEST}
                 found = tried if not tests or miss(tried) < miss(found) else found
         return found

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from msiscreen.study.columns import by_patient, join_ids
+from msiscreen.study.columns import by_patient, holding_ids, is_among, join_ids
 from msiscreen.study.errors import StudyError
 from msiscreen.study.spreadsheet import Table, read_table
 from msiscreen.study.values import NO_QUANTITY, fold, number
@@ -48,9 +48,10 @@ class SplitFile:
         )
         cells = cells.reindex(columns=range(len(names))).astype(object).fillna("")
         cells = cells.set_axis(names, axis=1)
-        changed = cells.index.isin(list(added))
+        changed = is_among(cells.index, pd.Index(list(added)))
         cells.loc[changed, fold_header] = [
-            added[id_][1] or ("" if split_header else "test") for id_ in cells.index[changed]
+            added[id_][1] or ("" if split_header else "test")
+            for id_ in cells.index[changed].tolist()
         ]
         return cells
 
@@ -63,7 +64,7 @@ def read_split_file(path: Path, patients: pd.Index) -> SplitFile:
         raise StudyError(f"{path}: there is no column 'split' or 'fold'. Add or rename one.")
     id_header = typed.header("patient") or _id_header(typed, named, patients)
     table = by_patient(typed.keeping([id_header, *named]), id_header)
-    own = join_ids(table, patients)
+    own = join_ids(table, patients.tolist())
     if len(patients) and not own:
         raise StudyError(
             f"{path}: none of its IDs (such as {table.cells.index[0]}) is a labelled patient's "
@@ -81,8 +82,11 @@ def read_split_file(path: Path, patients: pd.Index) -> SplitFile:
             )
         places[own.get(id_, id_)] = place
     # A file with a row for each slide names a patient more than once.
-    spelling = {fold(patient): patient for patient in places}
-    cells = typed.cells.set_axis([spelling.get(fold(id_), "") for id_ in typed.column(id_header)])
+    owners = list(places)
+    if len(owners) < len(typed.cells):
+        spelling = {fold(patient): patient for patient in places}
+        owners = [spelling.get(fold(id_), "") for id_ in typed.column(id_header).tolist()]
+    cells = typed.cells.set_axis(pd.Index(owners, dtype=object))
     return SplitFile(places, cells, (id_header, split_header, fold_header or "fold"))
 
 
@@ -92,18 +96,11 @@ def _first(table: Table, names: Sequence[str]) -> str | None:
 
 def _id_header(table: Table, others: list[str], patients: pd.Index) -> str:
     """Published files say `case_id` or `subject`: the ID is the column with the most patients."""
-    keys = set(map(fold, patients))
-    known = {
-        str(name): len(keys.intersection(map(fold, column)))
-        for name, column in table.cells.items()
-        if name not in others
-    }
-    best = [name for name in known if known[name] == max(known.values())]
-    # A row counter passes for an ID where the IDs are numbers.
-    rivals = [name for name in known if known[name] > max(known.values()) / 2]
-    if not best or any(not table.column(name).equals(table.column(best[0])) for name in rivals):
+    rest = table.keeping(name for name in table.headers if name not in others)
+    found = holding_ids(rest, patients)
+    if not found and rest.cells.shape[1] != 1:
         raise StudyError(f"{table.path}: the column of IDs is unclear. Name it 'patient'.")
-    return best[0]
+    return found or str(rest.cells.columns[0])
 
 
 def _place(side_text: str, fold_text: str) -> Place | None:

@@ -106,7 +106,7 @@ def _place(
     settings: Split,
 ) -> dict[str, Place]:
     """Each patient without a place goes where that patient's class is shortest."""
-    label_of = {str(id_): label for id_, label in labels.items()}
+    label_of = dict(zip(labels.index.tolist(), labels.tolist(), strict=True))
     counts = Counter((label_of[id_], place) for id_, place in places.items() if id_ in label_of)
     sizes = Counter(label_of[id_] for id_ in places if id_ in label_of)
     test, options = ("test", ""), [("cv", str(number)) for number in folds]

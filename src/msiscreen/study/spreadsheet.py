@@ -11,10 +11,10 @@ from typing import Any
 import pandas as pd
 
 from msiscreen.study.errors import StudyError, some, suggest
-from msiscreen.study.grids import Grid, read_grids
+from msiscreen.study.grids import Grid, read_grids, require_few_cells
 from msiscreen.study.outputs import unescaped
 from msiscreen.study.text import at_home
-from msiscreen.study.values import decimal_marks, fold, tidy
+from msiscreen.study.values import decimal_marks, fold, ordinary_numbers, tidy
 
 _WORD = re.compile(r"\w")
 _CBIOPORTAL_TYPES = {"string", "number", "boolean"}
@@ -34,6 +34,7 @@ class Table:
     headers: tuple[str, ...] = ()
     separator: str = ""
     notes: tuple[str, ...] = ()
+    sheet: str = ""
 
     @cached_property
     def _spellings(self) -> dict[str, list[str]]:
@@ -64,7 +65,9 @@ class Table:
         return self.cells[header]
 
     def column(self, name: str) -> "pd.Series[str]":
-        return each(self.verbatim(name), tidy)
+        texts = self.verbatim(name)
+        joined = "|".join(texts.tolist())
+        return texts if joined.isascii() and tidy(joined) == joined else each(texts, tidy)
 
     def place(self, label: Hashable) -> str:
         patient = f" (patient {label})" if self.cells.index.name == "patient" else ""
@@ -107,10 +110,12 @@ def read_table(path: str, wanted: Sequence[str], sheet: str | None = None) -> Ta
 
 
 def _find_header(grid: Grid, keys: set[str]) -> tuple[tuple[int, int], int]:
-    """The best header's merit (wanted names, then width) and its position."""
+    """The best header's merit (wanted names, then names that are no numbers) and its position."""
     best, position = (0, 0), 0
     for number, row in enumerate(grid.rows(False)):
-        names = [header_key(cell) for cell in row if cell.strip()]
+        cells = [cell for cell in row if cell.strip()]
+        numbers = ordinary_numbers(cells).keys() - keys
+        names = [header_key(cell) for cell in cells if cell not in numbers]
         merit = (len(keys.intersection(names)), len(names))
         if merit > best:
             best, position = merit, number
@@ -118,7 +123,7 @@ def _find_header(grid: Grid, keys: set[str]) -> tuple[tuple[int, int], int]:
 
 
 def _table(path: str, grid: Grid, start: int) -> Table:
-    rows = ([unescaped(cell.strip()) for cell in row] for row in grid.rows(True))
+    rows = map(_stripped, grid.rows(True))
     first = next(islice(rows, start, None), [])
     body = {number: row for number, row in enumerate(rows, start + 2) if any(row) and row != first}
     # Under its readable header, cBioPortal has descriptions, types, ranks and a second header.
@@ -129,8 +134,11 @@ def _table(path: str, grid: Grid, start: int) -> Table:
     body = _without_remarks(body, first)
     if not body:
         raise StudyError(f"{path}: there are no rows under a header. Check the file.")
+    require_few_cells(path, len(body) * width)
     usual = max(width, Counter(map(len, body.values())).most_common(1)[0][0])
     for number, row in body.items():
+        if len(row) == width:
+            continue
         # Even an empty cell too many can mean that the row's values have slipped to the right.
         if len(row) > usual or any(row[width:]):
             raise StudyError(
@@ -142,7 +150,12 @@ def _table(path: str, grid: Grid, start: int) -> Table:
     cells = pd.DataFrame(list(body.values()), index=list(body), columns=header, dtype=object)
     cells = cells.loc[:, cells.columns != ""]
     numbers = cells.index.to_series()
-    return Table(path, cells, numbers, tuple(cells.columns), grid.separator)
+    return Table(path, cells, numbers, tuple(cells.columns), grid.separator, sheet=grid.sheet)
+
+
+def _stripped(row: list[str]) -> list[str]:
+    cells = list(map(str.strip, row))
+    return list(map(unescaped, cells)) if "'" in "".join(row) else cells
 
 
 def _without_remarks(body: dict[int, list[str]], header: list[str]) -> dict[int, list[str]]:
@@ -150,9 +163,16 @@ def _without_remarks(body: dict[int, list[str]], header: list[str]) -> dict[int,
     named = [at for at, name in enumerate(header) if name]
     if len(named) < 2:
         return body
-    starts = {number: "".join(row[: named[0] + 1]) for number, row in body.items()}
-    lone = {number for number, row in body.items() if not any(row[named[0] + 1 :])}
-    spaces = max([1, *(text.count(" ") for number, text in starts.items() if number not in lone)])
-    remarks = {at for at in lone if starts[at].count(" ") > spaces or not _WORD.search(starts[at])}
-    remarks |= {at for at in body if starts[at].startswith("# ") and len(body[at]) != len(header)}
+    first = named[0] + 1
+
+    def start(number: int) -> str:
+        return "".join(body[number][:first])
+
+    lone = {number for number, row in body.items() if not any(row[first:])}
+    remarks = {at for at in body if len(body[at]) != len(header) and start(at).startswith("# ")}
+    if lone:
+        spaces = max([1, *(start(at).count(" ") for at in body if at not in lone)])
+        remarks |= {
+            at for at in lone if start(at).count(" ") > spaces or not _WORD.search(start(at))
+        }
     return {number: row for number, row in body.items() if number not in remarks}

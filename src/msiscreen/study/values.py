@@ -23,6 +23,10 @@ _DASHES = re.compile("[\u2010-\u2015\u2212]")
 _WHOLE = re.compile(r"(-?\d+)[.,]0+")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?")
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+# Most numbers: clear in any column, and never too large for a float.
+_ORDINARY = re.compile(
+    rf"(?!{_EITHER.pattern}$)[+-]?\d{{1,99}}(?:[.,]\d+)?(?:[eE][+-]?\d\d?)?", re.ASCII
+)
 _GROUPED = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}([, '\u2019]\d{3})+(\.\d*)?"),
     ",": re.compile(r"[+-]?[1-9]\d{0,2}([. '\u2019]\d{3})+(,\d*)?"),
@@ -33,6 +37,13 @@ _DATE = re.compile(
     r"|[a-z]{3,9}\.? \d\d?(?:st|nd|rd|th)?,? \d{4}"
     r"|(?:19|20)\d\d[01]\d[0-3]\d)(?:(?:,? |t)\d\d?:\d\d.*)?"
 )
+# A month with no day, or a time of day. Neither can be compared, but nor is it a category.
+_PART_OF_A_DATE = re.compile(
+    r"(?:19|20)\d\d[-/](?:0?[1-9]|1[0-2])-?|\d\d?[-/.](?:19|20)\d\d"
+    r"|\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?"
+    r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-. ]+\d\d(?:\d\d)?"
+)
+_CHINESE_DATE = str.maketrans("年月", "--", "日")
 _DAY_AND_MONTH = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.]")
 
 
@@ -49,14 +60,16 @@ def whole(text: str) -> str:
 
 
 def _plain(text: str) -> str:
-    if not text.isascii():
-        text = _DASHES.sub("-", unicodedata.normalize("NFKC", text))
-    return tidy(text).casefold()
+    if text.isascii():
+        return " ".join(text.replace("\0", "").lower().split())
+    return tidy(_DASHES.sub("-", unicodedata.normalize("NFKC", text))).casefold()
 
 
 def fold(text: str) -> str:
     """The form in which two spellings of one ID, label or category are equal."""
     text = _plain(text)
+    if "." not in text and "," not in text:
+        return text
     return text[:-1] if text.endswith(".") and text[-2:-1].isalpha() else whole(text)
 
 
@@ -76,6 +89,11 @@ def number(text: str, decimal: str) -> float | None:
     return float(digits) if _NUMBER.fullmatch(digits) and math.isfinite(float(digits)) else None
 
 
+def ordinary_numbers(texts: Iterable[str]) -> dict[str, float]:
+    """A quick way to the numbers of those cells that need no decimal mark to be settled."""
+    return {text: float(text.replace(",", ".")) for text in filter(_ORDINARY.fullmatch, texts)}
+
+
 def could_be_either(text: str) -> bool:
     """1,234 is about one, or about a thousand."""
     return bool(_EITHER.fullmatch(_digits(text)))
@@ -86,14 +104,16 @@ def decimal_marks(texts: Iterable[str]) -> set[str]:
     marks = set()
     for text in texts:
         if "," in text or "." in text:
-            readable = [mark for mark in ".," if number(text, mark) is not None]
-            if len(readable) == 1:
+            if _ORDINARY.fullmatch(text):
+                marks.add("," if "," in text else ".")
+            elif len(readable := [mark for mark in ".," if number(text, mark) is not None]) == 1:
                 marks.add(readable[0])
     return marks
 
 
 def looks_like_date(text: str) -> bool:
-    return bool(_DATE.fullmatch(fold(text)))
+    text = fold(text).translate(_CHINESE_DATE)
+    return bool(_DATE.fullmatch(text) or _PART_OF_A_DATE.fullmatch(text))
 
 
 def day_orders(texts: Iterable[str]) -> set[bool]:
@@ -103,7 +123,7 @@ def day_orders(texts: Iterable[str]) -> set[bool]:
 
 
 def day(text: str, day_first: bool) -> date | None:
-    match = _DATE.fullmatch(fold(text))
+    match = _DATE.fullmatch(fold(text).translate(_CHINESE_DATE))
     return _parsed_day(match[1], day_first) if match else None
 
 

@@ -9,6 +9,7 @@ import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from msiscreen.study.config.grid_keys import unknown_grid_keys
 from msiscreen.study.config.sources import KINDS
 from msiscreen.study.config.study import Config
 from msiscreen.study.errors import StudyError
@@ -67,7 +68,10 @@ def read_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Confi
         ) from None
     if not isinstance(data, dict):
         raise StudyError(f"{path}: this is no config. Start one with `msiscreen init DIR`.")
-    return parse_config({**data, **(overrides or {})}, str(path))
+    config = parse_config({**data, **(overrides or {})}, str(path))
+    if mistakes := [f"{path}: {mistake}" for mistake in unknown_grid_keys(config)]:
+        raise StudyError(*mistakes)
+    return config
 
 
 def parse_config(data: Mapping[str, Any], origin: str = "config") -> Config:
