@@ -1,5 +1,6 @@
 """The commands that start a study and check it."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +9,7 @@ import typer
 from msiscreen.study.errors import StudyError, suggest
 from msiscreen.study.shipped import SHIPPED
 
+START = SHIPPED / "config" / "start.yaml"
 commands = typer.Typer()
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The study's folder.")]
 
@@ -16,9 +18,33 @@ Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The study's folder.
 def init(
     folder: Folder,
     preset: Annotated[str | None, typer.Option(help="Start from a paper's settings.")] = None,
+    patients: Annotated[
+        Path | None, typer.Option(metavar="TABLE", help="Draft the config from this table.")
+    ] = None,
+    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The table's sheet.")] = None,
+    id_column: Annotated[
+        str | None, typer.Option("--id", metavar="COLUMN", help="Its column of patient IDs.")
+    ] = None,
+    label: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Its column to predict. By default, MSI.")
+    ] = None,
 ) -> None:
-    """Start a study from an annotated config."""
-    print(f"Wrote {start_study(folder, preset)}. Edit it, then run `msiscreen check {folder}`.")
+    """Start a study from an annotated config, or draft one from a patient table."""
+    if patients and preset:
+        raise StudyError("A preset names its own columns. Give either --preset or --patients.")
+    if not patients and (sheet or id_column or label):
+        raise StudyError("--sheet, --id and --label describe a table. Give it as --patients.")
+    if not patients:
+        print(f"Wrote {start_study(folder, preset)}. Edit it, then run {_checking(folder)}.")
+        return
+    from msiscreen.cli.drafting.draft import draft_study
+    from msiscreen.cli.drafting.writing import config_text, summary
+
+    config = _new_config(folder)
+    draft = draft_study(folder, patients, sheet, id_column, label)
+    _write(config, config_text(draft, START.read_text(encoding="utf-8"), folder))
+    print(*summary(draft), sep="\n")
+    print(f"Wrote {config}. Confirm these guesses in it, then run {_checking(folder)}.")
 
 
 @commands.command()
@@ -37,15 +63,27 @@ def start_study(folder: Path, preset: str | None) -> Path:
     presets = {file.stem: file for file in sorted((SHIPPED / "config" / "presets").glob("*.yaml"))}
     if preset and preset.casefold() not in presets:
         raise StudyError(f"There is no preset '{preset}'. {suggest(preset, presets)}")
+    config = _new_config(folder)
+    _write(config, (presets[preset.casefold()] if preset else START).read_text(encoding="utf-8"))
+    return config
+
+
+def _new_config(folder: Path) -> Path:
     if folder.is_file():
         raise StudyError(f"{folder} is a file. Name a folder for the study.")
     config = folder / "config" / "config.yaml"
     if config.exists():
         raise StudyError(f"{config} exists already. Edit it, or choose another folder.")
-    start = presets[preset.casefold()] if preset else SHIPPED / "config" / "start.yaml"
-    config.parent.mkdir(parents=True, exist_ok=True)
-    config.write_bytes(start.read_bytes())
     return config
+
+
+def _write(config: Path, text: str) -> None:
+    config.parent.mkdir(parents=True, exist_ok=True)
+    config.write_text(text, encoding="utf-8")
+
+
+def _checking(folder: Path) -> str:
+    return f"`msiscreen check {shlex.quote(str(folder))}`"
 
 
 def require_folder(folder: Path) -> None:
