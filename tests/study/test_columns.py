@@ -19,6 +19,11 @@ def test_a_total_is_skipped_only_in_the_place_of_an_id(table_of):
     assert "row 3: skipped" in table.notes[0]
 
 
+def test_summaries_and_rows_of_failed_formulas_are_no_patients(table_of):
+    table = table_of("patient,x\nNA,2\n#N/A,#N/A\nTotal (n=1),2\nMedian,2\n")
+    assert list(table.cells.index) == ["NA"]
+
+
 def test_repeated_rows_merge_with_a_note(table_of):
     table = table_of("patient,x,y\nP1,Left,\np1 ,left,N/A\n")
     assert list(table.cells.index) == ["P1"]
@@ -29,6 +34,7 @@ def test_repeated_rows_merge_with_a_note(table_of):
     ("rows", "words"),
     [
         ("P1,a\nP2,a\nP1,b", "rows 2, 4: the ID P1 is repeated, and its rows differ in x"),
+        ("P1,a\nNULL,b", "row 3: 'patient' is empty"),
         ("P1,a\n,b", "row 3: 'patient' is empty"),
         ("1.23457E+11,a", "row 2: a spreadsheet has rounded the ID"),
     ],
@@ -77,7 +83,7 @@ def test_one_date_settles_the_order_of_day_and_month(column_of, refusal):
 
 
 def test_words_for_no_value_leave_a_column_numeric(column_of):
-    column = as_feature(column_of(["61", "N/A", "[Not Available]", "-", "#REF!", "n.d."]))
+    column = as_feature(column_of(["61", "N/A", "[Not Available]", "-", "#REF!", "n.d.", "'--"]))
     assert (column.dtype, column.count()) == ("float64", 1)
 
 

@@ -17,6 +17,10 @@ SAVED = {
     "header case": CLEAN.replace("patient,age,msi_status", "Patient,AGE,MSI  Status"),
     "repeated header": CLEAN.replace("008", "patient,age,msi_status\n008"),
     "comment": CLEAN.replace("008", "# second batch, from 2021\n008"),
+    "joined files": "\ufeff" + CLEAN.replace("008", '\ufeff"patient",age,msi_status\n008'),
+    "SQL Server": CLEAN.replace("007", "-------,---,---\n007") + "\n(2 rows affected)\n",
+    "zeros kept by a formula": CLEAN.replace("007", '="007"').replace("008", '"=""008"""'),
+    "starred footnote": CLEAN + "* estimated\n",
     "footnotes": CLEAN + "-----\nExported on Monday morning\n",
     "indented footnote": "".join(f",{line}\n" for line in [*CLEAN.split(), "As of May"]),
     "cBioPortal": "#Patient,Age,MSI Status\n#ID,Years,Result\n#STRING,NUMBER,STRING\n#1,1,1\n"

@@ -25,6 +25,11 @@ def test_what_excel_saves_is_read_as_it_was_typed(write, content, encoding):
     assert read_text(write("t.csv", content.encode(encoding))) == content
 
 
+def test_rows_in_two_encodings_never_make_two_categories_of_one(write, refusal):
+    file = write("t.csv", WESTERN.encode() + "P4,Zürich\n".encode("cp1252"))
+    assert "different encodings" in refusal(read_text, file)
+
+
 def test_a_binary_file_is_refused(write, refusal):
     for content in (random.Random(0).randbytes(3000), b"II*\0\x08\0\0\0\x01\x03"):
         assert "t.csv: this is not readable text" in refusal(read_text, write("t.csv", content))

@@ -16,7 +16,11 @@ from msiscreen.study.spreadsheet import Table, each
 
 MOST_CATEGORIES = 100
 _USUAL_MARK = {",": {"."}, ";": {","}}
-_SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average", "summe", "合计")
+_SUMMARY = re.compile(
+    r"(?:(?:grand )?totals?|sum|mean|median|average|summe|gesamt|合计|总计) ?(?:\(.*\))?:?"
+)
+# NA can be a patient's initials.
+_NO_ID = values.MISSING - {"na"}
 _ROUNDED_ID = re.compile(r"\d([.,]\d+)?e\+\d\d")
 _WITH_UNIT = re.compile(r"[<>]?\d[\d.,]* ?([^\W\d][\w/]*)")
 
@@ -32,16 +36,17 @@ class UnusableColumn(StudyError):
 def by_patient(table: Table, id_column: str) -> Table:
     """The table indexed by patient. Repeated rows merge, and rows that disagree are refused."""
     ids = each(table.column(id_column), values.whole)
-    empty = table.only(ids == "")
-    if len(nameless := empty.rows[(empty.cells != "").any(axis=1)]):
+    keys = each(ids, values.fold)
+    empty = table.only(has_none := keys.isin(_NO_ID))
+    is_filled = ~empty.cells.map(values.fold).isin(values.MISSING)
+    if len(nameless := empty.rows[is_filled.any(axis=1)]):
         raise StudyError(
             f"{table.path}, row {some(list(nameless))}: '{id_column}' is empty. Give the row an "
             "ID, or remove it if it holds units or notes."
         )
-    keys = each(ids, values.fold)
-    is_sum = keys.isin([f"{word}{end}" for word in _SUMMARIES for end in ("", ":")])
+    is_sum = keys.isin(list(filter(_SUMMARY.fullmatch, keys.tolist())))
     notes = [f"{table.path}, row {row}: skipped as a summary." for row in table.rows[is_sum]]
-    is_patient = (ids != "") & ~is_sum
+    is_patient = ~has_none & ~is_sum
     table, ids, keys = table.only(is_patient), ids[is_patient], keys[is_patient]
     if ids.empty:
         raise StudyError(f"{table.path}: '{id_column}' is empty in every row. Fill in the IDs.")

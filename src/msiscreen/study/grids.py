@@ -81,8 +81,10 @@ def _lines(path: Path, text: str) -> list[str]:
         raise StudyError(f"{path}: this is HTML or XML. Open it in Excel, and save it as xlsx.")
     if len(text) > MOST_CELLS:
         require_few_cells(path, max(map(text.count, SEPARATORS)) + max(map(text.count, "\r\n")))
+    # Files that were joined end to end keep their byte-order marks.
+    content = text.replace("\ufeff", "").encode()
     # StringIO would take four bytes for each character.
-    return io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="").readlines()
+    return io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="").readlines()
 
 
 def _records(path: Path, lines: list[str], separator: str, checked: bool) -> Iterator[list[str]]:

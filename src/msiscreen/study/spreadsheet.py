@@ -17,6 +17,9 @@ from msiscreen.study.text import at_home
 from msiscreen.study.values import decimal_marks, fold, ordinary_numbers, tidy
 
 _WORD = re.compile(r"\w")
+# How exports keep Excel from dropping leading zeros.
+_AS_FORMULA = re.compile(r'^="([^"]*)"$')
+_FOOTNOTE = re.compile(r"[*†‡]+ ")
 _CBIOPORTAL_TYPES = {"string", "number", "boolean"}
 
 
@@ -155,7 +158,10 @@ def _table(path: str, grid: Grid, start: int) -> Table:
 
 def _stripped(row: list[str]) -> list[str]:
     cells = list(map(str.strip, row))
-    return list(map(unescaped, cells)) if "'" in "".join(row) else cells
+    joined = "".join(row)
+    if "'" in joined or '="' in joined:
+        return [_AS_FORMULA.sub(r"\1", unescaped(cell)) for cell in cells]
+    return cells
 
 
 def _without_remarks(body: dict[int, list[str]], header: list[str]) -> dict[int, list[str]]:
@@ -170,7 +176,11 @@ def _without_remarks(body: dict[int, list[str]], header: list[str]) -> dict[int,
 
     lone = {number for number, row in body.items() if not any(row[first:])}
     remarks = {at for at in body if len(body[at]) != len(header) and start(at).startswith("# ")}
+    remarks |= {
+        at for at, row in body.items() if row[0][:3] == "---" and not _WORD.search("".join(row))
+    }
     if lone:
+        remarks |= {at for at in lone if _FOOTNOTE.match(start(at))}
         spaces = max([1, *(start(at).count(" ") for at in body if at not in lone)])
         remarks |= {
             at for at in lone if start(at).count(" ") > spaces or not _WORD.search(start(at))

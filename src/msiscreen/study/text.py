@@ -16,6 +16,7 @@ MOST_BYTES = 500_000_000
 _BEYOND_ASCII = re.compile(
     rb"(?=[\x80-\xff])(?:(.(?![\x80-\xff])|(?<=[A-Za-z])..[A-Za-z])|[\x80-\xff]+)"
 )
+_ACCENT_IN_UTF8 = re.compile(rb"\xc3[\xa1-\xbf]")
 
 
 def at_home(path: str) -> Path:
@@ -46,15 +47,18 @@ def decoded(content: bytes, path: Path) -> str:
     # The library weighs whole sentences, and takes a table with a few Chinese words for Western.
     runs = [] if content.isascii() else list(islice(_BEYOND_ASCII.finditer(content), 1000))
     is_western = sum(run[1] is not None for run in runs) >= len(runs) / 2
-    encodings = ["utf_8", "utf_16", "cp1252" if is_western else "gb18030"]
+    encodings = ["utf_8", "utf_16", "utf_32", "cp1252" if is_western else "gb18030"]
     matches = charset_normalizer.from_bytes(
         content, cp_isolation=encodings, threshold=math.inf, preemptive_behaviour=False
     )
     # Valid Unicode is no accident, however odd its words look to the library.
-    text = str(min(matches, key=lambda match: not match.encoding.startswith("utf"), default=""))
+    best = min(matches, key=lambda match: not match.encoding.startswith("utf"), default=None)
+    text = str(best or "")
     # Binary files, unlike text in any encoding, hold the first control characters.
-    if not matches or any(chr(code) in text[:4096] for code in range(1, 7)):
+    if best is None or any(chr(code) in text[:4096] for code in range(1, 7)):
         raise StudyError(f"{path}: this is not readable text. Save it in the encoding UTF-8.")
+    if best.encoding == "cp1252" and _ACCENT_IN_UTF8.search(content):
+        raise StudyError(f"{path}: its rows are in different encodings. Export it again as UTF-8.")
     return text
 
 

@@ -12,6 +12,7 @@ from dateutil import parser as dates
 MISSING = frozenset(
     {"", "na", "n/a", "n.a", "nan", "null", "<na>", "?", "??", "unknown", "missing"}
     | {"not available", "[not available]", "[not applicable]", "[not evaluated]", "[unknown]"}
+    | {"not reported", "[not reported]", "[discrepancy]", "'--"}
     | {"#n/a", "#nv", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
 )
 # A dash can be a real category, such as a stain's result, but never a number or a date.
