@@ -1,5 +1,6 @@
 """Runs small studies as a user would, and reads what they leave."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -12,8 +13,11 @@ BIN = Path(sys.executable).parent
 
 
 def snakemake(study, *options, cores=1, fails=False):
-    command = [BIN / "snakemake", f"--cores={cores}", f"--directory={study}", *options]
-    return _finished(command, ROOT, fails)
+    return _finished(snakemake_command(study, *options, cores=cores), ROOT, fails)
+
+
+def snakemake_command(study, *options, cores=1):
+    return [BIN / "snakemake", f"--cores={cores}", f"--directory={study}", *options]
 
 
 def msiscreen(*arguments, cwd=ROOT, fails=False):
@@ -44,4 +48,24 @@ def aurocs(study, target="msi"):
 
 
 def cache_entries(study):
-    return {entry.parent for entry in (study / ".msiscreen" / "cache").glob("*/*/entry.json")}
+    return {entry.parent.name for entry in (study / ".msiscreen" / "cache").glob("*/*/entry.json")}
+
+
+def computed(terminal):
+    """By rule, the number of items that a run's closing lines say it computed."""
+    (line,) = re.findall("^Computed: (.*)", terminal, re.MULTILINE)
+    return {rule: int(count) for count, rule in re.findall(r"(\d+) in (\w+)", line)}
+
+
+def results_of(study):
+    """The name of every result, with the bytes of those that are tables."""
+    folder = study / "results"
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {
+        str(path.relative_to(folder)): path.suffix in (".csv", ".parquet") and path.read_bytes()
+        for path in files
+    }
+
+
+def differences(study, other):
+    return sorted({name for name, _ in results_of(study).items() ^ results_of(other).items()})

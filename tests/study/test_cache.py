@@ -1,6 +1,9 @@
+import multiprocessing
+import os
+
 import pytest
 
-from msiscreen.study.cache import Cache, digest, file_digest
+from msiscreen.study.cache import Cache, digest, file_digest, noting_uses
 
 KEY = digest("work")
 
@@ -18,10 +21,13 @@ def test_work_is_done_once_and_gives_the_same_value_both_times():
 
 
 @pytest.mark.parametrize(
-    ("name", "content"), [("out", "res"), ("entry.json", ""), ("entry.json", "{}")]
+    ("name", "content"),
+    [("out", "res"), ("out", "RESULT"), ("entry.json", ""), ("entry.json", "{}")],
 )
 def test_a_damaged_entry_is_made_again(name, content):
-    Cache().get(KEY, work).files["out"].with_name(name).write_text(content)
+    file = Cache().get(KEY, work).files["out"].with_name(name)
+    file.write_text(content)
+    os.utime(file, (0, 0))
     assert Cache().get(KEY, work).is_new
     assert Cache().find(KEY).files["out"].read_text() == "result"
 
@@ -45,3 +51,19 @@ def test_keys_follow_content_and_not_names_or_order(write):
     assert (
         file_digest(write("a", "x")) == file_digest(write("b", "x")) != file_digest(write("c", "y"))
     )
+
+
+def test_an_entry_that_was_only_touched_is_kept():
+    os.utime(Cache().get(KEY, work).files["out"], (0, 0))
+    assert not Cache().get(KEY, pytest.fail).is_new
+
+
+def test_uses_are_noted_even_in_a_worker_process():
+    Cache().get(KEY, work)
+    with noting_uses() as uses:
+        Cache().get(KEY, pytest.fail)
+        worker = multiprocessing.get_context("fork").Process(target=Cache().get, args=("new", work))
+        worker.start()
+        worker.join()
+    assert (uses.keys, uses.computed) == ({KEY, "new"}, {"new"})
+    assert Cache().stored() == uses.keys

@@ -6,53 +6,22 @@ import shutil
 
 import numpy as np
 import pandas as pd
-import PIL.Image
 import pytest
-from studies import aurocs, cache_entries, msiscreen, snakemake, table, write_config
+from frame_studies import CONFIG, write_study
+from studies import aurocs, computed, msiscreen, snakemake, table, write_config
 
-from msiscreen.demo.cohort import draw_cohort, signal
-from msiscreen.demo.frames import draw_frame
 from msiscreen.study.fits import load_fit
 
-TINY = {"source": "frames", "pretrained": False}
-CONFIG = {
-    "patients": "patients.csv",
-    "targets": {"msi": {"column": "msi", "positive": ["MSI-H"], "negative": ["MSS", "MSI-L"]}},
-    "exclude": [{"reason": "Treated <first>", "where": {"neoadjuvant": ["yes"]}}],
-    "external": {"harbour": {"where": {"hospital": ["Harbour"]}}},
-    "split": {"test": 0.25, "folds": 2},
-    "sources": {
-        "clinical": {"kind": "table", "columns": ["age", "side", "haemoglobin"]},
-        "frames": {"kind": "endoscopy", "files": "frames/{patient}/*", "size": 32},
-    },
-    "models": {
-        "lr": {"source": "clinical", "imbalance": "smote", "grid": {"C": [0.1, 1]}},
-        "frozen": {**TINY, "encoder": "test_resnet"},
-        "tuned": {**TINY, "network": "test_resnet", "epochs": 2},
-    },
-    "ensembles": {
-        "vote": {"method": "weighted", "of": ["lr", "frozen", "tuned"], "combinations": True},
-        "stack": {"method": "stack", "of": ["frozen"], "with": "clinical"},
-    },
-}
+THRESHOLDS = "results/msi/tables/thresholds.csv"
+# The demo's tests go on to the report.
+TARGETS = [THRESHOLDS, "results/problems.csv", "results/cohort.csv"]
 
 
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
-    study, rng = tmp_path_factory.mktemp("a study (é)"), np.random.default_rng(0)
-    cohort = draw_cohort(140, rng)
-    cohort.to_csv(study / "patients.csv", index=False)
-    for at, (patient, level) in enumerate(
-        zip(cohort["patient"], signal(cohort, 3, rng), strict=True)
-    ):
-        (study / "frames" / patient).mkdir(parents=True)
-        for number in range(2 * (at % 3 > 0)):
-            PIL.Image.fromarray(draw_frame(level, rng)).save(
-                study / "frames" / patient / f"{number}.jpg"
-            )
+    study = write_study(tmp_path_factory.mktemp("a study (é)"))
     (study / "frames" / "P3" / "broken.jpg").write_text("no image")
-    write_config(study, CONFIG)
-    return study, snakemake(study, cores=2)
+    return study, snakemake(study, *TARGETS, cores=2)
 
 
 @pytest.fixture
@@ -104,7 +73,6 @@ def test_an_unreadable_frame_is_a_problem_row_and_a_line_on_the_terminal(finishe
         ["P3", "frames", "frames/P3/broken.jpg"]
     ]
     assert "frames/P3/broken.jpg (patient P3)" in terminal
-    assert "broken.jpg" not in (study / "results" / "report.html").read_text()
 
 
 def test_a_second_run_does_nothing_even_if_the_table_is_saved_again(finished):
@@ -112,23 +80,29 @@ def test_a_second_run_does_nothing_even_if_the_table_is_saved_again(finished):
     rows = pd.read_csv(study / "patients.csv", dtype=str)
     rows[::-1].assign(remark="new").to_csv(study / "patients.csv", index=False, sep=";")
     before = files_in(study / "results") | files_in(study / "splits")
-    assert "Nothing to be done" in snakemake(study)
+    terminal = snakemake(study, *TARGETS)
+    assert "Nothing to be done" in terminal
+    assert "Computed: no image, no fit." in terminal
     assert files_in(study / "results") | files_in(study / "splits") == before
     rows.to_csv(study / "patients.csv", index=False)
 
 
-def test_flipping_every_test_and_external_label_changes_no_probability(finished, study):
-    before = predictions(finished[0])
-    held_out = before.loc[before["split"].isin(["test", "harbour"]), "patient"]
+def flip_held_out_labels(study):
+    held_out = predictions(study).query("split in ['test', 'harbour']")["patient"]
     rows = pd.read_csv(study / "patients.csv", dtype=str).sample(frac=1, random_state=0)
     flipped = rows["msi"].map({"MSI-H": "MSS", "MSS": "MSI-H", "MSI-L": "MSI-H"})
     rows["msi"] = rows["msi"].mask(rows["patient"].isin(held_out), flipped)
     rows.to_csv(study / "patients.csv", index=False)
+    return held_out
+
+
+@pytest.mark.slow
+def test_flipping_every_test_and_external_label_changes_no_probability(finished, study):
+    before, held_out = predictions(study), flip_held_out_labels(study)
     # With nothing cached, other rows first and another number of cores.
     for folder in ("results", ".msiscreen", ".snakemake"):
         shutil.rmtree(study / folder)
-    thresholds = "results/msi/tables/thresholds.csv"
-    snakemake(study, thresholds, cores=1)
+    snakemake(study, THRESHOLDS, cores=1)
     after = predictions(study)
     moved = before["patient"].isin(held_out) & before["label"].notna()
     assert moved.sum() > 300
@@ -136,25 +110,27 @@ def test_flipping_every_test_and_external_label_changes_no_probability(finished,
     pd.testing.assert_frame_equal(
         after.drop(columns="label"), before.drop(columns="label"), check_exact=True
     )
-    assert (study / thresholds).read_bytes() == (finished[0] / thresholds).read_bytes()
+    assert (study / THRESHOLDS).read_bytes() == (finished[0] / THRESHOLDS).read_bytes()
 
 
-def test_a_moved_study_with_a_replaced_test_frame_computes_only_that_patient(finished, study):
-    before, stored = predictions(study), cache_entries(study)
+def test_a_moved_study_with_other_test_labels_and_one_other_frame_computes_only_that_frame(study):
+    before = predictions(study)
+    flip_held_out_labels(study)
     patient, other = before.query("model == 'tuned' and split == 'test'")["patient"].iloc[:2]
     frame = study / "frames" / patient / "0.jpg"
     frame.write_bytes((study / "frames" / other / "0.jpg").read_bytes() + b"\0")
     os.utime(frame, (0, 0))
-    snakemake(study, "results/msi/predictions.csv", cores=2)
-    changed = before[predictions(study)["probability"] != before["probability"]]
-    assert set(changed["patient"]) == {patient}
-    new = cache_entries(study) - stored
-    # Its bag, its embeddings and its frames' scores.
-    assert sorted(file.name for entry in new for file in entry.glob("*.h5")) == [
-        "bag.h5",
-        "embeddings.h5",
-    ]
-    assert len(new) == 3
+    # As `cp -r study/*` would leave it. Snakemake alone would then trust every result.
+    shutil.rmtree(study / ".snakemake")
+    terminal = snakemake(study, *(f"results/msi/scores/{name}.csv" for name in CONFIG["models"]))
+    assert computed(terminal) == {"prepare_files": 1, "embed_bags": 1, "score_network": 1}
+    for name in CONFIG["models"]:
+        after = table(study / "results" / "msi" / "scores" / f"{name}.csv").set_index("patient")
+        own = before[before["model"] == name].set_index("patient")
+        changed = after["probability"] != own["probability"][after.index]
+        assert list(after.index[changed]) == [patient] * (name != "lr")
+        assert (after["label"] == 1 - own["label"][after.index]).any()
+    assert (study / THRESHOLDS).exists(), "a run for some targets sweeps nothing"
 
 
 def test_a_dry_run_and_a_check_write_nothing(study):
@@ -201,4 +177,5 @@ def test_a_source_that_fails_for_over_a_fifth_of_its_patients_stops_the_run(stud
         frame.write_bytes(frame.read_bytes()[:900])
     for frame in study.glob("frames/P1[0-2]?/*.jpg"):
         frame.write_bytes(b"")
-    assert "no file is usable for" in snakemake(study, "results/problems.csv", fails=True)
+    terminal = snakemake(study, "results/problems.csv", fails=True)
+    assert "Failed: [index_source frames] sources.frames: no file is usable for" in terminal

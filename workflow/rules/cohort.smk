@@ -1,5 +1,7 @@
 rule write_cohort:
     localrule: True
+    input:
+        study.begin,
     output:
         "results/cohort.csv",
     params:
@@ -13,6 +15,8 @@ rule write_cohort:
 
 rule assign_patients:
     localrule: True
+    input:
+        study.begin,
     output:
         "results/{name}/patients.csv",
     params:
@@ -26,6 +30,8 @@ rule assign_patients:
 
 rule write_features:
     localrule: True
+    input:
+        study.begin,
     output:
         rows="results/features/{table}.parquet",
         csv="results/features/{table}.csv",

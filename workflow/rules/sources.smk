@@ -1,6 +1,7 @@
 # These run first, so that a fault in the files shows before anything is fitted.
 rule prepare_files:
     input:
+        study.begin,
         lambda w: [TISSUE] if plan.settings[w.source].get("keep") else [],
     output:
         directory("results/sources/{source}/{shard}"),

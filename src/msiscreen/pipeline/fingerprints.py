@@ -9,10 +9,14 @@ from msiscreen.study.cache import digest, file_digest
 from msiscreen.study.shipped import PACKAGE, SHIPPED
 
 _IMPORT = re.compile(r"^ *(?:from ([\w.]+) import (\([^)]*\)|.*)|import ([\w.]+))", re.MULTILINE)
-# These change no result: they word messages, or hold settings that a job's spec already has.
+# These change no result: they word messages, keep what others made, or hold settings that a job's
+# spec already has.
 NEUTRAL = tuple(
     f"msiscreen.{name}"
-    for name in ("study.errors", "study.progress", "study.names", "study.config", "pipeline.job")
+    for name in (
+        *("study.errors", "study.progress", "study.names", "study.config", "study.cache"),
+        *("pipeline.job", "pipeline.isolation"),
+    )
 )
 # The libraries whose version can change a result, by the name under which they are imported.
 LIBRARIES = {
@@ -74,3 +78,10 @@ def _version(distribution: str) -> str:
         return metadata.version(distribution)
     except metadata.PackageNotFoundError:
         return ""
+
+
+def software_digest() -> str:
+    """Of the whole package and its libraries."""
+    return digest(
+        sorted(map(_content, PACKAGE.rglob("*.py"))), [*map(_version, LIBRARIES.values())]
+    )

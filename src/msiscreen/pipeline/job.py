@@ -1,16 +1,40 @@
-"""The edges of a job or a command: its log, and the one place that prints users' mistakes."""
+"""The edges of a job or a command: its log and receipts, and the one place that prints mistakes."""
 
+import errno
 import logging
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from msiscreen.pipeline.locks import lock_as_job
+from msiscreen.pipeline.receipts import Receipt, Tally, files_of
+from msiscreen.study.cache import Uses, noting_uses
 from msiscreen.study.errors import StudyError
 
 log = logging.getLogger("msiscreen")
+INTERRUPTED = "It was interrupted."
+# A job notes this first, so it stands only if the job had no time to note another cause.
+KILLED = "It was killed or it crashed. The usual causes are lack of memory and a time limit."
+FULL = (errno.ENOSPC, errno.EDQUOT)
+
+
+def mistakes_in(error: BaseException) -> list[str]:
+    """What the user can mend. For a bug, there is nothing."""
+    if isinstance(error, StudyError):
+        return list(error.args)
+    if isinstance(error, PermissionError):
+        return [f"{error.filename}: permission denied. Give this user access to it."]
+    # HDF5 and Arrow give the system's words in errors of their own, or fail again on closing.
+    if any(os.strerror(code) in f"{error} {error.__context__}" for code in FULL):
+        return [
+            f"The disk or quota that holds {Path.cwd()}, or the temporary folder, is full. "
+            "Free some space and run the same command again: finished work is kept."
+        ]
+    return []
 
 
 @contextmanager
@@ -18,10 +42,9 @@ def reporting_mistakes(label: str = "") -> Iterator[None]:
     """Any other exception is a bug, and keeps its traceback."""
     try:
         yield
-    except StudyError as error:
-        mistakes = list(error.args)
-    except PermissionError as error:
-        mistakes = [f"{error.filename}: permission denied. Give this user access to it."]
+    except Exception as error:
+        if not (mistakes := mistakes_in(error)):
+            raise
     else:
         return
     for mistake in mistakes:
@@ -34,20 +57,52 @@ def reporting_mistakes(label: str = "") -> Iterator[None]:
 def job(snakemake: Any) -> Iterator[None]:
     """Progress and warnings go to the terminal and the rule's log; detail goes to the log alone."""
     label = "[" + " ".join([snakemake.rule, *snakemake.wildcards]) + "] "
-    terminal = logging.StreamHandler()
-    terminal.setLevel(logging.INFO)
-    terminal.setFormatter(logging.Formatter("%(label)s%(message)s", defaults={"label": label}))
-    file = logging.FileHandler(snakemake.log[0], "w", encoding="utf-8")
-    log.handlers, log.propagate = [terminal, file], False
-    log.setLevel(logging.DEBUG)
     os.environ["OPENCV_FOR_THREADS_NUM"] = "1"
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    with reporting_mistakes(label):
+    with reporting_mistakes(label), lock_as_job():
+        _start_log(label, snakemake.log[0])
         try:
-            yield
+            with _on_record(snakemake, label):
+                yield
+        except KeyboardInterrupt:
+            sys.exit(130)
         except Exception as error:
             log.debug("The job failed.", exc_info=not isinstance(error, StudyError))
             raise
+
+
+def _start_log(label: str, path: str) -> None:
+    terminal = logging.StreamHandler()
+    terminal.setLevel(logging.INFO)
+    terminal.setFormatter(logging.Formatter("%(label)s%(message)s", defaults={"label": label}))
+    log.handlers = [terminal, logging.FileHandler(path, "w", encoding="utf-8")]
+    log.propagate = False
+    log.setLevel(logging.DEBUG)
+    # A log that cannot be written must not bury the message about the full disk.
+    logging.raiseExceptions = False
+
+
+@contextmanager
+def _on_record(snakemake: Any, label: str) -> Iterator[None]:
+    receipts = [Receipt(output, snakemake.rule, list(snakemake.log)) for output in snakemake.output]
+    tally, uses = Tally(snakemake.rule, label, snakemake.log[0], failure=KILLED), Uses()
+    tally.save()
+    for receipt in receipts:
+        receipt.save()
+    try:
+        with noting_uses() as uses:
+            yield
+        for receipt in receipts:
+            sizes = {path: status.st_size for path, status in files_of(receipt.output)}
+            replace(receipt, sizes=sizes, keys=sorted(uses.keys)).save()
+    except BaseException as error:
+        cause = " ".join(mistakes_in(error)[:1]) or f"{type(error).__name__}: {error}"
+        cause = INTERRUPTED if isinstance(error, KeyboardInterrupt) else cause
+        with suppress(OSError):
+            replace(tally, computed=len(uses.computed), failure=cause).save()
+        raise
+    replace(tally, computed=len(uses.computed), failure="").save()
+    log.debug("%d items computed, %d reused", len(uses.computed), len(uses.keys - uses.computed))
 
 
 def paths(files: Iterable[str] | str) -> list[Path]:

@@ -93,11 +93,13 @@ def score_learner(
     from msiscreen.tabular.storage import restored
 
     assigned = folds.read_patients(patients)
-    spec = load_fit(fits / f"{FINAL}.fit", parts=False).facts["model"]
-    table = with_site(read_rows(rows), assigned, spec["combat"])
+    stored = load_fit(fits / f"{FINAL}.fit")
+    table = with_site(read_rows(rows), assigned, stored.facts["model"]["combat"])
+    final = restored(stored)
 
     def score(fit: str, chosen: pd.Index) -> Floats:
-        return restored(load_fit(fits / f"{fit}.fit")).predict(table.loc[chosen])
+        own = final if fit == FINAL else restored(load_fit(fits / f"{fit}.fit"))
+        return own.predict(table.loc[chosen])
 
     write_csv(folds.predict_all(model, assigned, table.index, score), out)
     write_csv(predict_apparent(model, assigned, table.index, score), apparent)

@@ -3,13 +3,12 @@
 import hashlib
 import math
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from pydantic import BaseModel
 
-from msiscreen.pipeline.raw import parts_of
+from msiscreen.pipeline.raw import stamps_of
 from msiscreen.pipeline.settings import TissueData
 from msiscreen.pipeline.survey import Survey
 from msiscreen.study.cache import digest, stamp
@@ -51,6 +50,7 @@ class Shard(BaseModel):
 
     items: dict[str, list[Item]]
     stamps: str
+    patient_stamps: dict[str, str] = {}
 
 
 class Plan(BaseModel):
@@ -73,14 +73,12 @@ class Plan(BaseModel):
 def make_plan(survey: Survey) -> Plan:
     config, cohort = survey.config, survey.cohort
     included = set(cohort.included)
-    stamps = {path: digest(stamp(Path(path))) for path in config.weight_files.values()}
+    stamps = {path: digest(stamp(path)) for path in config.weight_files.values()}
     if config.tissue and survey.tissue:
         tiles = [
             path for own in survey.tissue.files.values() for paths in own.values() for path in paths
         ]
-        stamps["tissue"] = digest(
-            [stamp(Path(path)) for path in tiles or [str(config.tissue.model)]]
-        )
+        stamps["tissue"] = digest([stamp(path) for path in tiles or [str(config.tissue.model)]])
     return Plan(
         config=config,
         cohort=PlainTable.of(cohort.as_table(config.site)),
@@ -111,27 +109,28 @@ def _of(patients: set[str], values: dict[str, Any]) -> dict[str, Any]:
 
 def _shards(kind: str, items: dict[str, list[Item]]) -> list[Shard]:
     """About a minute a job while that fills a workstation's cores, then half an hour a job."""
+    stamps, size = {}, 0
+    for patient, own in items.items():
+        parts = stamps_of(kind, own)
+        stamps[patient] = digest(own, parts)
+        size += sum(part[1] for part in parts)
     seconds = SECONDS[kind] * sum(map(len, items.values()))
     if kind == "slides":
         # A biopsy's file is a hundredth of a resection's. Count at most a second a megabyte.
-        parts = (
-            part
-            for own in items.values()
-            for item in own
-            for part in parts_of(kind, Path(item["file"]))
-        )
-        seconds = min(seconds, sum(part.stat().st_size for part in parts) / 1e6)
+        seconds = min(seconds, size / 1e6)
     wanted = max(1, min(seconds / 10, 2), min(seconds / 60, 32), seconds / 1800)
     count = 2 ** math.ceil(math.log2(min(wanted, max(1, len(items)))))
-    groups: list[dict[str, list[Item]]] = [{} for _ in range(count)]
-    for patient, own in items.items():
-        groups[int(hashlib.sha256(patient.encode()).hexdigest(), 16) % count][patient] = own
-    return [Shard(items=group, stamps=_stamps(kind, group)) for group in groups]
-
-
-def _stamps(kind: str, group: dict[str, list[Item]]) -> str:
-    paths = [Path(path) for own in group.values() for item in own for path in item.values()]
-    return digest(group, [stamp(part) for path in paths for part in parts_of(kind, path)])
+    groups: list[dict[str, str]] = [{} for _ in range(count)]
+    for patient, own_stamp in stamps.items():
+        groups[int(hashlib.sha256(patient.encode()).hexdigest(), 16) % count][patient] = own_stamp
+    return [
+        Shard.model_construct(
+            items={patient: items[patient] for patient in group},
+            stamps=digest(group),
+            patient_stamps=group,
+        )
+        for group in groups
+    ]
 
 
 @dataclass(frozen=True)

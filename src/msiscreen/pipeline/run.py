@@ -1,18 +1,26 @@
-"""One invocation of Snakemake: who works out the plan, and when it may be written."""
+"""One invocation of Snakemake: who works out the plan, when it may be written, and how it ends."""
 
-import fcntl
-import os
+import atexit
 import sys
+from contextlib import chdir
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
+from snakemake.io import IOFile
+
+from msiscreen.pipeline.changes import Snapshot
+from msiscreen.pipeline.closing import COMPLETE, JobState, close_run
 from msiscreen.pipeline.job import reporting_mistakes
+from msiscreen.pipeline.locks import lock_study
 from msiscreen.pipeline.plan import Plan, make_plan
+from msiscreen.pipeline.pruning import Claim
+from msiscreen.pipeline.receipts import RESULTS, TALLIES, read_receipts
 from msiscreen.pipeline.survey import Survey, survey_study
+from msiscreen.pipeline.tidying import inspect_results, keep, unclaimed
 from msiscreen.study.cache import STATE
 from msiscreen.study.config.file import DEFAULT_CONFIG, read_config
-from msiscreen.study.errors import StudyError
-from msiscreen.study.outputs import replacing
+from msiscreen.study.errors import StudyError, some
+from msiscreen.study.outputs import discard, replacing
 
 PLAN = STATE / "plan.json"
 
@@ -23,6 +31,7 @@ class Run:
     def __init__(self, workflow: Any) -> None:
         self._workflow = workflow
         self._unwritten: Survey | None = None
+        self._is_whole = False
         if not workflow.is_main_process:
             self.plan = Plan.model_validate_json(PLAN.read_bytes())
             return
@@ -30,35 +39,92 @@ class Run:
         with reporting_mistakes():
             if len(given.configfiles) > 1:
                 raise StudyError("--configfile: give one file. Configs are never merged.")
-            path = given.configfiles[0] if given.configfiles else DEFAULT_CONFIG
-            self._unwritten = survey_study(read_config(Path(path), given.config))
+            self._configfile = Path(given.configfiles[0] if given.configfiles else DEFAULT_CONFIG)
+            self._unwritten = survey_study(read_config(self._configfile, given.config))
             self.plan = make_plan(self._unwritten)
 
-    def begin(self) -> list[str]:
+    def begin(self, wildcards: Any = None) -> list[str]:
         """Take the lock, and write the splits and the plan, unless nothing is to be run.
 
-        Snakemake knows its executor only once it builds the jobs, and skips `onstart` when there is
-        nothing to do. So this also serves as an input function, with no files, of the first rule.
+        Snakemake knows its executor only once it builds the jobs, and skips its hooks in a module
+        and when there is nothing to do. So this is an input function, with no files, of the rules
+        that all others depend on.
         """
         workflow, survey = self._workflow, self._unwritten
-        if survey is None or workflow.executor_plugin is None or workflow.dryrun:
+        if survey is None or workflow.executor_plugin is None:
             return []
         self._unwritten = None
         with reporting_mistakes():
-            _take_lock()
-            for split in survey.splits.values():
-                split.save()
-            with replacing(PLAN) as partial:
-                partial.write_text(self.plan.model_dump_json(), encoding="utf-8")
-        for note in survey.notes:
-            print(f"Note: {note}", file=sys.stderr)
+            if workflow.dryrun:
+                self._force_unsound()
+            else:
+                self._open(survey)
         return []
 
+    def begin_whole(self, wildcards: Any) -> list[str]:
+        """As `begin`, for the rule that asks for all results."""
+        self._is_whole = True
+        return self.begin()
 
-def _take_lock() -> None:
-    """The system frees this lock however the process ends, so no run needs `--unlock`."""
-    STATE.mkdir(exist_ok=True)
-    try:
-        fcntl.flock(os.open(STATE / "lock", os.O_CREAT | os.O_RDWR), fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        raise StudyError(f"{Path.cwd()}: another run is using this study. Wait for it.") from None
+    def _open(self, survey: Survey) -> None:
+        lock = lock_study()
+        discard(COMPLETE)
+        discard(TALLIES)
+        for split in survey.splits.values():
+            split.save()
+        with replacing(PLAN) as partial:
+            partial.write_text(self.plan.model_dump_json(), encoding="utf-8")
+        claim = Claim.of(self._configfile, dict(self._workflow.config_settings.config))
+        snapshot = Snapshot.of(self.plan, claim.snapshot)
+        notes = [
+            *survey.notes,
+            *(
+                f"{lost} Is a disk not mounted? Their work is kept."
+                for lost in snapshot.unmounted()
+            ),
+        ]
+        if kept := [keep(path) for path in self._force_unsound()]:
+            notes.append(f"Files added or edited among generated ones were moved to {some(kept)}.")
+        for note in notes:
+            print(f"Note: {note}", file=sys.stderr)
+        atexit.register(self._close, Path.cwd(), lock, claim, snapshot)
+
+    def _force_unsound(self) -> list[str]:
+        """Have results made again that Snakemake would wrongly trust. Gives people's files."""
+        workflow, receipts = self._workflow, read_receipts()
+        found = inspect_results(receipts)
+        # Without its record of an output's params, Snakemake would never see them change.
+        unrecorded = [
+            path
+            for path in [*receipts, *map(str, unclaimed(receipts))]
+            if workflow.persistence.metadata(IOFile(path)) is None
+        ]
+        workflow.dag.forcefiles.update(found.unsound, unrecorded)
+        return found.foreign
+
+    def _close(self, folder: Path, lock: IO[bytes], claim: Claim, snapshot: Snapshot) -> None:
+        workflow, dag, asked = self._workflow, self._workflow.dag, self._workflow.dag_settings
+        # There is no scheduler if the jobs could not be worked out.
+        if workflow.scheduler is None or workflow.touch:
+            return
+        jobs = [
+            JobState(
+                outputs=list(map(str, job.output)),
+                logs=list(map(str, job.log)),
+                was_due=dag.needrun(job) or dag.finished(job),
+                is_done=dag.finished(job) or not dag.needrun(job),
+                is_ours="spec" in dict(job.rule.params.items()),
+            )
+            for job in dag.jobs
+            if job.output
+        ]
+        limits = [asked.until, asked.omit_from, asked.allowed_rules, asked.batch]
+        limits.append(workflow.remote_execution_settings.immediate_submit)
+        with lock, chdir(folder):
+            try:
+                for line in close_run(jobs, self._is_whole and not any(limits), claim, snapshot):
+                    print(line, file=sys.stderr)
+            except OSError as error:
+                print(f"Note: the study could not be tidied: {error}", file=sys.stderr)
+            if COMPLETE.exists():
+                print(f"The report is {folder / RESULTS / 'report.html'}")

@@ -8,12 +8,15 @@ import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-import pandas as pd
+if TYPE_CHECKING:
+    import pandas as pd
 
 # A spreadsheet runs a cell that starts like this, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*(?:[=@].|[+-](?![\d.,]*$|[+-]*$))", re.DOTALL)
+# The name of what a killed process was writing.
+PARTIAL = re.compile(r"\.[0-9a-f]{12}(\.[^.]+)?")
 
 
 def escaped(text: str) -> str:
@@ -25,12 +28,18 @@ def unescaped(text: str) -> str:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A temporary path that becomes `path` once the block has ended well."""
+def replacing(path: Path, durable: bool = True) -> Iterator[Path]:
+    """A temporary path that becomes `path` once the block has ended well.
+
+    If `durable`, the content is on disk before the name is, so that a power cut leaves no half.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{secrets.token_hex(6)}{path.suffix}")
     try:
         yield partial
+        if durable and partial.is_file():
+            with partial.open("rb") as file:
+                os.fsync(file)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
@@ -38,15 +47,25 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def link(source: Path, target: Path, as_copy: bool = False) -> None:
     """Give a stored file a second name, which takes no space where the disk allows it."""
-    with replacing(target) as partial:
+    with replacing(target, durable=False) as partial:
         try:
             (shutil.copyfile if as_copy else os.link)(source, partial)
         except OSError:
             shutil.copyfile(source, partial)
 
 
-def write_csv(table: pd.DataFrame, path: Path, digits: int | None = 9) -> None:
+def discard(path: Path) -> None:
+    """Delete a file or a folder, if it is there. Of a symbolic link, only the link goes."""
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def write_csv(table: "pd.DataFrame", path: Path, digits: int | None = 9) -> None:
     """By default to nine digits, which hides the last bits that depend on a matrix's size."""
+    import pandas as pd
+
     safe = table.rename(columns=lambda name: escaped(str(name)))
     texts = list(safe.columns)
     for at, kind in enumerate(safe.dtypes):
@@ -61,8 +80,10 @@ def write_csv(table: pd.DataFrame, path: Path, digits: int | None = 9) -> None:
         safe.to_csv(partial, index=False, float_format=style, lineterminator="\n", quoting=quoting)
 
 
-def read_csv(path: Path, numbers: Mapping[str, str] | None = None) -> pd.DataFrame:
+def read_csv(path: Path, numbers: Mapping[str, str] | None = None) -> "pd.DataFrame":
     """A table that `write_csv` wrote: text, apart from the columns given a type in `numbers`."""
+    import pandas as pd
+
     table = pd.read_csv(path, dtype=object, na_filter=False, skip_blank_lines=False)
     table = table.rename(columns=unescaped)
     for name in table:
