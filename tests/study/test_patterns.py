@@ -1,3 +1,5 @@
+import os
+import sys
 import tempfile
 from pathlib import Path
 
@@ -81,3 +83,10 @@ def test_an_id_that_lost_its_zeros_does_not_lose_its_files(write, refusal, patie
 def test_an_id_may_follow_letters_that_the_pattern_spells_out(write):
     write("HE_T27.czi"), write("HE_T127.czi")
     assert match_pattern("*_t{patient}.czi", ["27"]).files == {"27": ["HE_T27.czi"]}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_a_name_in_another_encoding_is_refused_only_if_it_is_a_patients(write, refusal):
+    write(os.fsdecode(b"P1/c\xf4lon.jpg"))
+    assert "P1/c?lon.jpg: its name is not in UTF-8" in refusal(match_pattern, "{patient}/*", ["P1"])
+    assert match_pattern("{patient}/*", ["P2"]).unmatched == ["P1/c?lon.jpg"]

@@ -57,10 +57,17 @@ def match_pattern(pattern: str, patients: Iterable[str], folders: bool = False) 
                 f"{path} matches the patients {' and '.join(sorted(owners))} in '{pattern}'. "
                 "Make the pattern stricter, rename the file, or list the files in a `manifest`."
             )
+        # The study's own tables and its plan are UTF-8, and could not name such a file.
+        shown = path if path.isascii() else path.encode(errors="replace").decode()
+        if owners and shown != path:
+            raise StudyError(
+                f"{shown}: its name is not in UTF-8, as after unpacking an archive from Windows. "
+                "Rename it, for instance with convmv."
+            )
         if owners:
             found.files.setdefault(owners[0], []).append(path)
             continue
-        found.unmatched.append(path)
+        found.unmatched.append(shown)
         for digits in _DIGITS.findall("/".join(names[span])):
             if (key := unpadded.get(digits.lstrip("0"))) and whole.fullmatch(f"{digits}\0{folded}"):
                 astray.setdefault(ids[key], (path, digits))
