@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from msiscreen import __version__
-from msiscreen.cli import running, starting
+from msiscreen.cli import predicting, running, starting
 from msiscreen.pipeline.job import reporting_mistakes
 
 app = typer.Typer(
@@ -16,6 +16,7 @@ app = typer.Typer(
 )
 app.add_typer(starting.commands)
 app.add_typer(running.commands)
+app.add_typer(predicting.commands)
 
 
 @app.callback(invoke_without_command=True)

@@ -1,0 +1,1 @@
+"""One file that scores raw data anywhere: packing it, opening it, predicting and calibrating."""

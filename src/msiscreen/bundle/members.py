@@ -1,0 +1,197 @@
+"""One small scorer for each kind of member. To add a kind, write one and name it in `SCORERS`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from msiscreen.bundle.evidence import Evidence
+from msiscreen.bundle.learners import export_learner, restore_learner
+from msiscreen.bundle.networks import export_network, restore_network, vet_blueprint
+from msiscreen.ensembles.stacking import stack_rows
+from msiscreen.ensembles.voting import predict_vote
+from msiscreen.evaluation.risk import Floats, RiskMap, expit
+from msiscreen.networks.pooling import pool
+from msiscreen.pipeline.importing import predict_scores
+from msiscreen.pipeline.learning import with_site
+from msiscreen.study.fits import StoredFit
+from msiscreen.tabular.fitting import RowModel
+from msiscreen.tabular.storage import restored
+
+Content = dict[str, Any]
+
+
+class Scorer(ABC):
+    def __init__(self, name: str, sources: list[str], members: list[str], content: Content) -> None:
+        self.name, self.sources, self.members, self.content = name, sources, members, content
+
+    @staticmethod
+    @abstractmethod
+    def pack(*fits: StoredFit) -> Content:
+        """What scoring needs of the final fit, and nothing else: its spec can hold paths."""
+
+    @abstractmethod
+    def inputs(self, evidence: Evidence) -> pd.DataFrame:
+        """A row for each patient who can be scored."""
+
+    @abstractmethod
+    def risks(self, inputs: pd.DataFrame) -> Floats: ...
+
+    def _of_members(self, evidence: Evidence) -> pd.DataFrame:
+        return pd.DataFrame({name: evidence.risks[name] for name in self.members}, dtype=float)
+
+
+class Learner(Scorer):
+    @staticmethod
+    def pack(*fits: StoredFit) -> Content:
+        return {"learner": export_learner(restored(fits[0]))}
+
+    @cached_property
+    def model(self) -> RowModel:
+        return restore_learner(self.content["learner"])
+
+    @property
+    def columns(self) -> set[str]:
+        """Those that it reads."""
+        encoder = dict(self.model.steps)["encode"]
+        return {*encoder.numbers_, *encoder.levels_}
+
+    def inputs(self, evidence: Evidence) -> pd.DataFrame:
+        return self.sited(evidence.joined(self.sources, "inner"), evidence.sites)
+
+    def sited(self, rows: pd.DataFrame, sites: "pd.Series[str]") -> pd.DataFrame:
+        return with_site(rows, sites.to_frame("site"), "harmonise" in self.content["learner"])
+
+    def risks(self, inputs: pd.DataFrame) -> Floats:
+        return self.model.predict(inputs)
+
+
+class Stack(Learner):
+    @staticmethod
+    def pack(*fits: StoredFit) -> Content:
+        return {**Learner.pack(*fits), "neutral": fits[0].facts["neutral"]}
+
+    def inputs(self, evidence: Evidence) -> pd.DataFrame:
+        members, passed = self._of_members(evidence), evidence.joined(self.sources, "outer")
+        members = members.reindex(members.index.union(passed.index))
+        rows = stack_rows(members, passed, self.content["neutral"])
+        return rows.reindex(columns=[*rows, *sorted(self.columns.difference(rows))])
+
+
+class Vote(Scorer):
+    @staticmethod
+    def pack(*fits: StoredFit) -> Content:
+        keys = ("members", "average", "cutoffs", "weights", "risks")
+        return {key: fits[0].facts[key] for key in keys}
+
+    def inputs(self, evidence: Evidence) -> pd.DataFrame:
+        return self._of_members(evidence)
+
+    def risks(self, inputs: pd.DataFrame) -> Floats:
+        return predict_vote(StoredFit(self.content), inputs)
+
+
+class Imported(Scorer):
+    @staticmethod
+    def pack(*fits: StoredFit) -> Content:
+        return {key: fits[0].facts[key] for key in ("are_shares", "risk")}
+
+    def inputs(self, evidence: Evidence) -> pd.DataFrame:
+        return evidence.rows[self.sources[0]]
+
+    def risks(self, inputs: pd.DataFrame) -> Floats:
+        return predict_scores(StoredFit(self.content), inputs.iloc[:, 0].to_numpy(np.float64))
+
+
+class OnImages(Scorer):
+    """Its network sees one patient's bags at a time, and makes one row of `seen_as` of them."""
+
+    is_headless = False
+
+    def __init__(self, name: str, sources: list[str], members: list[str], content: Content) -> None:
+        super().__init__(name, sources, members, content)
+        vet_blueprint(content["network"])
+
+    def runner(self, precision: str | None = None) -> Any:
+        from msiscreen.networks.inference import Runner
+
+        fit = restore_network(self.content["network"])
+        return Runner.load(fit, precision or self.content["precision"], self.is_headless)
+
+    def outputs(self, runner: Any, bags: Sequence[Path]) -> Floats:
+        """One row an image."""
+        return np.concatenate([part for bag in bags for part in runner.outputs(bag)], dtype=float)
+
+    @abstractmethod
+    def see(self, outputs: Floats) -> Floats: ...
+
+    @abstractmethod
+    def seen_as(self, rows: Floats, patients: Any) -> pd.DataFrame: ...
+
+    @abstractmethod
+    def view(self, outputs: Floats, site: str) -> tuple[Floats, Floats]:
+        """Each image's score from 0 to 1, and the direction of outputs in which the risk rises."""
+
+
+class Network(OnImages):
+    @staticmethod
+    def pack(*fits: StoredFit) -> Content:
+        facts = fits[0].facts
+        own = {"pooling": facts["pooling"], "risk": facts["risk"]}
+        return {"network": export_network(fits[0]), "precision": facts["model"]["precision"], **own}
+
+    def see(self, outputs: Floats) -> Floats:
+        pooled = pool(outputs[:, 0], **self.content["pooling"])
+        return RiskMap(**self.content["risk"]).logits([pooled])
+
+    def seen_as(self, rows: Floats, patients: Any) -> pd.DataFrame:
+        return pd.DataFrame(np.reshape(rows, (-1, 1)), patients, ["logit"])
+
+    def view(self, outputs: Floats, site: str) -> tuple[Floats, Floats]:
+        return expit(outputs[:, 0]), np.ones(1)
+
+    def inputs(self, evidence: Evidence) -> pd.DataFrame:
+        return evidence.seen[self.name]
+
+    def risks(self, inputs: pd.DataFrame) -> Floats:
+        return expit(inputs["logit"])
+
+
+class Encoder(OnImages, Learner):
+    is_headless = True
+
+    @staticmethod
+    def pack(*fits: StoredFit) -> Content:
+        own = {"network": export_network(fits[1]), "precision": fits[0].facts["model"]["precision"]}
+        return {**Learner.pack(*fits), **own}
+
+    def see(self, outputs: Floats) -> Floats:
+        return np.asarray(outputs.mean(axis=0))
+
+    def seen_as(self, rows: Floats, patients: Any) -> pd.DataFrame:
+        return pd.DataFrame(rows, patients).add_prefix("embedding_")
+
+    def view(self, outputs: Floats, site: str) -> tuple[Floats, Floats]:
+        from msiscreen.explain.viewers import steepest
+
+        rows = self.seen_as(np.vstack([self.see(outputs), outputs]), None)
+        rows = self.sited(rows, pd.Series(site, rows.index))
+        return self.risks(rows[1:]), steepest(self.model, rows[:1])[: outputs.shape[1]]
+
+    def inputs(self, evidence: Evidence) -> pd.DataFrame:
+        return self.sited(evidence.seen[self.name], evidence.sites)
+
+
+# These names are part of the format.
+SCORERS: dict[str, type[Scorer]] = {
+    "learner": Learner,
+    "stack": Stack,
+    "vote": Vote,
+    "imported": Imported,
+    "network": Network,
+    "encoder": Encoder,
+}
