@@ -1,10 +1,12 @@
 """The demo, run from the wheel and outside the checkout."""
 
 import os
+import shutil
 import subprocess
 import sys
 import zipfile
 
+import pandas as pd
 import pytest
 from shared_data import ROOT
 from sklearn.metrics import roc_auc_score
@@ -63,6 +65,46 @@ def test_slides_give_sampled_tiles_with_coordinates_a_thumbnail_and_a_heat_map(d
         len(list((results / "msi" / "heatmaps" / "histology").glob("P*")))
         == tiles["file"].nunique()
     )
+
+
+PREDICT = """
+import sys, pathlib, msiscreen
+assert msiscreen.__file__.startswith(sys.argv[1])
+files = {
+    "frames": "frames/{patient}/*",
+    "he": "slides/{patient}-*.tiff",
+    "venous": "ct/{patient}/venous.nii.gz",
+    "venous.mask": "ct/{patient}/tumour.nii.gz",
+    "t2": "mri/{patient}/t2.nii.gz",
+    "t2.mask": "mri/{patient}/tumour.nii.gz",
+}
+for path in pathlib.Path("bundles").iterdir():
+    bundle = msiscreen.load(path)
+    own = {key: files[key] for key in files if key.split(".")[0] in bundle.manifest.sources}
+    bundle.predict("new.csv", own, out=f"{path.stem}.csv")
+"""
+
+
+def test_with_the_study_gone_each_bundle_gives_its_probabilities_from_raw_files(demo, tmp_path):
+    expected = table(demo / "results" / "msi" / "predictions.csv").query("split == 'test'")
+    expected = expected[expected["patient"].isin(expected["patient"].unique()[::4])]
+    place = shutil.copytree(demo / "data", tmp_path / "elsewhere")
+    shutil.copytree(demo / "results" / "msi" / "bundles", place / "bundles")
+    rows = pd.read_csv(place / "patients.csv", dtype=str).drop(columns="msi")
+    rows[rows["patient"].isin(expected["patient"])].to_csv(place / "new.csv", index=False)
+    installed = str(demo.parent / "installed")
+    gone = demo.rename(tmp_path / "gone")
+    try:
+        environment = {"PYTHONPATH": installed, "HOME": str(tmp_path), "HF_HUB_OFFLINE": "1"}
+        command = [sys.executable, "-c", PREDICT, installed]
+        subprocess.run(command, cwd=place, env=environment, check=True)
+    finally:
+        gone.rename(demo)
+    assert expected["model"].nunique() == 8
+    for model, own in expected.groupby("model"):
+        found = table(place / f"{model}.csv").set_index("patient")["probability"].dropna()
+        wanted = own.set_index("patient")["probability"]
+        assert found.to_dict() == pytest.approx(wanted.to_dict(), abs=1e-5), model
 
 
 def test_the_demo_never_overwrites_a_study(tmp_path):
