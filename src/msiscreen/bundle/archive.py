@@ -7,7 +7,6 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -28,13 +27,11 @@ _WEIGHTS = re.compile(r"weights/[0-9a-f]{16}\.safetensors")
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")
 
 
-@dataclass(frozen=True)
 class Weights:
     """A network's safetensors, which stay in the bundle until they are needed."""
 
-    path: Path
-    name: str
-    seal: bytes
+    def __init__(self, path: Path, name: str, seal: bytes) -> None:
+        self.path, self.name, self.seal = path, name, seal
 
     def __bytes__(self) -> bytes:
         with _opened(self.path) as archive:

@@ -8,6 +8,7 @@ import pandas as pd
 from msiscreen.bundle import rules
 from msiscreen.bundle.card import result_in_words, rule_in_words
 from msiscreen.bundle.manifest import NOTICE, Manifest, Result, Rule, Usual
+from msiscreen.bundle.opening import Opened
 from msiscreen.bundle.patients import Patients
 from msiscreen.bundle.scoring import Scored, calls
 from msiscreen.bundle.sketch import trained_among
@@ -45,17 +46,18 @@ def labels_of(manifest: Manifest, patients: Patients, label: Target) -> "pd.Seri
 
 
 def calibrate(
-    manifest: Manifest,
+    bundle: Opened,
     scored: Scored,
     labels: "pd.Series[float]",
     promise: RuleOut,
     prevalence: float | None = None,
 ) -> tuple[Manifest, str]:
     """The rules of other sites stay, and so do a site's own for other sets of sources."""
+    manifest = bundle.manifest
     table = rules.judged(manifest.rules, scored.table).join(labels.rename("label"), how="inner")
     if table.empty:
         raise StudyError("No labelled patient could be scored. `msiscreen predict` says why.")
-    _refuse_training_patients(manifest, scored, table.index)
+    _refuse_training_patients(bundle, scored, table.index)
     called = calls(manifest, scored).set_index("patient")["call"]
     table["is_below"] = called[table.index] == rules.RULED_OUT
     new, lines = manifest, [f"{NOTICE}."]
@@ -72,14 +74,14 @@ def calibrate(
     return new, "\n".join(lines)
 
 
-def _refuse_training_patients(manifest: Manifest, scored: Scored, patients: pd.Index) -> None:
-    for name, member in manifest.members.items():
-        risks = scored.evidence.risks[name].reindex(patients).dropna()
+def _refuse_training_patients(bundle: Opened, scored: Scored, patients: pd.Index) -> None:
+    for name, member in bundle.manifest.members.items():
+        risks = bundle.scorers[name].risks_alone(scored.evidence).reindex(patients).dropna()
         if member.sketch is not None and (count := trained_among(member.sketch, risks)):
             raise StudyError(
                 f"About {count} of these {len(patients)} patients trained {name}, so a threshold "
                 "set on them would promise too much. Leave out those who are `cv` in the study's "
-                f"splits/{manifest.target}.csv."
+                f"splits/{bundle.manifest.target}.csv."
             )
 
 

@@ -138,7 +138,7 @@ def _holdings(manifest: Manifest) -> Iterator[str]:
                 yield f"{name} keeps {held}."
         if member.kind == "network":
             yield f"{name} has weights that were trained on their images."
-    yield "A lossy sketch, which tells if many of a group trained the model, but not if one did."
+    yield "A lossy sketch, which tells if many of a group trained the model, but little of one."
 
 
 def _kept(estimator: dict[str, Any] | None) -> Iterator[str]:

@@ -56,6 +56,13 @@ class Source(Part):
     def is_table(self) -> bool:
         return self.kind in ("table", "scores")
 
+    @model_validator(mode="after")
+    def _names_its_own_columns(self) -> Self:
+        named = {*self.needed, *dict(self.levels), *(self.usual.names if self.is_table else [])}
+        if not named.issubset(self.columns):
+            raise ValueError("it needs a column that is not there")
+        return self
+
 
 class Member(Part):
     """A model or ensemble, which must give `risks` for the synthetic rows of `case`.

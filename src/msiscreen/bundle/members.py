@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -40,6 +41,12 @@ class Scorer(ABC):
 
     @abstractmethod
     def risks(self, inputs: pd.DataFrame) -> Floats: ...
+
+    def risks_alone(self, evidence: Evidence) -> "pd.Series[float]":
+        """From its own sources, as if none of its members had data."""
+        nobody = pd.Series([], evidence.patients[:0], float)
+        inputs = self.inputs(replace(evidence, risks=dict.fromkeys(self.members, nobody)))
+        return pd.Series(self.risks(inputs) if len(inputs) else [], inputs.index, float)
 
     def _of_members(self, evidence: Evidence) -> pd.DataFrame:
         return pd.DataFrame({name: evidence.risks[name] for name in self.members}, dtype=float)

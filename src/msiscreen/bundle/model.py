@@ -92,7 +92,7 @@ class Bundle:
         with workspace(Path(out), bool(patients.files)) as scratch:
             scored = score_patients(self._opened, patients, scratch, cores)
             promise = promise or self.manifest.promise
-            manifest, report = calibrate(self.manifest, scored, labels, promise, prevalence)
+            manifest, report = calibrate(self._opened, scored, labels, promise, prevalence)
             save(manifest, Path(out))
         return report
 

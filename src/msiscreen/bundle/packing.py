@@ -98,14 +98,15 @@ class _Packing:
                 f"{name} cannot be bundled: its stored form is {gap:.1g} off the study's risks. "
                 "Remove the unusual setting from its `grid`."
             )
-        case = synthetic_rows(inputs)
+        case, alone = synthetic_rows(inputs), scorer.risks_alone(evidence)
+        alone = alone[alone.index.isin(self.training)]
         return Member(
             **{key: own[key] for key in ("kind", "about", "sources", "members")},
             content=content,
             case=case,
             risks=scorer.risks(case),
             probe=probe,
-            sketch=sketch_of(ours) if own["sources"] and not own["members"] else None,
+            sketch=sketch_of(alone) if len(alone) else None,
         )
 
     def source(self, name: str, own: Spec) -> Source:

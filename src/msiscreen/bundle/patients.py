@@ -106,12 +106,14 @@ def _headers(manifest: Manifest) -> dict[str, dict[str, list[str]]]:
     }
 
 
-def _by_patient(given: Any, id_column: str, wanted: Sequence[str], sheet: str | None) -> Table:
+def _by_patient(
+    given: Any, id_column: str, wanted: Sequence[str], sheet: str | None, known: Sequence[str] = ()
+) -> Table:
     if isinstance(given, pd.DataFrame):
         table = _as_table(given)
     else:
         table = read_table(os.fspath(given), [id_column, *wanted], sheet)
-    key = "patient" if table.header("patient") and not table.header(id_column) else id_column
+    key = columns.column_of_ids(table, id_column, known)
     if not table.header(key):
         hint = suggest(key, table.headers)
         raise StudyError(
@@ -150,7 +152,7 @@ def _sites(table: Table, column: str | None, site: str | None) -> "pd.Series[str
 def _second_table(
     name: str, source: Source, place: Mapping[str, str], id_column: str, patients: pd.Index
 ) -> pd.DataFrame:
-    table = _by_patient(place[""], id_column, source.columns, None)
+    table = _by_patient(place[""], id_column, source.columns, None, patients.tolist())
     if not (own := columns.join_ids(table, patients)):
         raise StudyError(
             f"{table.path}: none of its IDs ({some(list(table.cells.index), 3)}) is a patient's "

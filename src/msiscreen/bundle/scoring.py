@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from msiscreen.bundle.manifest import NOTICE, Manifest
 from msiscreen.bundle.opening import Opened
 from msiscreen.bundle.patients import Patients
 from msiscreen.bundle.usual import remarks_on
+from msiscreen.study.errors import StudyError
 from msiscreen.study.spreadsheet import each
 from msiscreen.study.values import fold
 
@@ -40,7 +41,13 @@ def workspace(out: Path | None, is_needed: bool) -> Iterator[Path]:
     else:
         folder = out.with_name(f".{out.name}.resume")
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        yield folder
+        try:
+            yield folder
+        except StudyError:
+            # A refusal before the first file leaves nothing to resume.
+            with suppress(OSError):
+                folder.rmdir()
+            raise
         shutil.rmtree(folder)
 
 
