@@ -12,42 +12,27 @@ import tempfile
 from pathlib import Path
 
 import pandas as pd
-import yaml
-from timed_study import run_study
+from harness import run_study
+from recipes import on_table, preset, study
 
-ROOT = Path(__file__).resolve().parents[1]
-TABLES = ROOT.parent / "shared" / "data" / "radiomics_tables"
 NAMES = ["Lipo", "Desmoid", "Liver", "GIST", "CRLM"]
 
 
 def recipes():
-    ct, mri = (
-        yaml.safe_load((ROOT / "config" / "presets" / f"{n}.yaml").read_text())
-        for n in ("ct", "mri")
-    )
+    ct, mri = preset("ct"), preset("mri")
     members = {name: mri["models"][name] for name in mri["ensembles"]["velm"]["of"]}
     models = {"ct_signature": ct["models"]["venous"], **members}
     return {
-        "models": {
-            name: {**own, "source": "table", "select": own["select"][1:]}
-            for name, own in models.items()
-        },
+        "models": {name: on_table(own) for name, own in models.items()},
         "ensembles": mri["ensembles"],
         "shuffled": {"repeats": 1, "models": ["default", "ct_signature"]},
     }
 
 
 def measure(name, folder, with_recipes, seed):
-    file = str(TABLES / f"WORC-{name}.csv.gz")
-    config = {
-        "patients": file,
-        "id": "ID",
-        "targets": {"y": {"column": "Target", "positive": [1], "negative": [0]}},
-        "split": {"test": 0, "folds": 5, "seed": seed},
-        "sources": {"table": {"kind": "table", "file": file}},
-        "models": {"default": {"source": "table"}},
-    }
-    seconds = run_study(folder, config, "results/y/metrics.csv")
+    config = study(name, 5, {"default": {"source": "table"}})
+    config["split"]["seed"] = seed
+    seconds = run_study(folder, config, "results/y/metrics.csv").seconds
     config["models"]["ridge"] = {"source": "table", "learner": "logistic", "clip": 0}
     targets = ["results/y/metrics.csv"]
     if with_recipes:

@@ -1,21 +1,26 @@
 """Chooses the device and the precision, and runs a network over stored images."""
 
-from dataclasses import dataclass
+import math
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
 from msiscreen.networks.backbones import Network
+from msiscreen.networks.kernels import OneDnn
 from msiscreen.study.bags import Image
 
-BATCH = {"cpu": 16, "cuda": 128}
+# Pixels in a batch. On a CPU, a few images at a time stay in the processor's cache.
+BATCH = {"cpu": 4 * 224**2, "cuda": 128 * 224**2}
 
 
 @dataclass(frozen=True)
 class Hardware:
     device: str
     dtype: torch.dtype
+    kernels: OneDnn | None = field(default=None, compare=False)
 
     @classmethod
     def choose(cls, precision: str, training: bool = False) -> "Hardware":
@@ -30,6 +35,12 @@ class Hardware:
         native = torch.cpu.get_capabilities().get("avx512_bf16", False)
         return cls(device, torch.bfloat16 if training and native else torch.float32)
 
+    def for_fixed_weights(self) -> "Hardware":
+        """For one network, whose weights will not change again."""
+        is_plain = (self.device, self.dtype) == ("cpu", torch.float32)
+        suits = is_plain and torch.backends.mkldnn.is_available()
+        return replace(self, kernels=OneDnn()) if suits else self
+
     def __str__(self) -> str:
         return f"{self.device} {str(self.dtype).removeprefix('torch.')}"
 
@@ -42,7 +53,7 @@ class Hardware:
 
     def infer(self, network: Network, images: Image) -> NDArray[np.float32]:
         """Outputs for images of one patient. Mixing patients would tie their last bits together."""
-        size = BATCH[self.device]
-        with torch.no_grad():
+        size = max(1, BATCH[self.device] // math.prod(images.shape[1:3]))
+        with torch.no_grad(), self.kernels or nullcontext():
             batches = [images[start : start + size] for start in range(0, len(images), size)]
             return torch.cat([self.forward(network, batch) for batch in batches]).cpu().numpy()

@@ -24,7 +24,7 @@ class Runner:
     def load(cls, fit: StoredFit, precision: str, headless: bool = False) -> "Runner":
         # The number of threads changes the last bits of a sum.
         torch.set_num_threads(1)
-        return cls(restored(fit, headless), Hardware.choose(precision))
+        return cls(restored(fit, headless), Hardware.choose(precision).for_fixed_weights())
 
     def outputs(self, bag: Path) -> Iterator[NDArray[np.float32]]:
         for images in read_batches(bag, IN_MEMORY):

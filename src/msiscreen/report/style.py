@@ -7,18 +7,15 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import matplotlib as mpl
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
-from matplotlib.font_manager import fontManager
 
+from msiscreen.report.fonts import families
 from msiscreen.study.outputs import replacing
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Black is the primary model.
 COLOURS = ["#000000", "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"]
-# The first comes with Matplotlib. The others, where installed, add the scripts that it lacks.
-FONTS = (
-    *("DejaVu Sans", "Noto Sans CJK JP", "Noto Sans CJK SC", "Droid Sans Fallback"),
-    *("WenQuanYi Zen Hei", "Arial Unicode MS", "Noto Sans Devanagari", "Noto Sans Thai"),
-)
+DPI = 300
 STYLE = {
     "font.size": 8,
     "axes.titlesize": 9,
@@ -36,11 +33,12 @@ logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
 @contextmanager
 def figure(width: float, height: float, paths: Sequence[Path]) -> Iterator[Figure]:
     """A figure, in inches, that is saved to each path when the block ends."""
-    installed = set(fontManager.get_font_names())
-    fonts = {"font.family": [name for name in FONTS if name in installed]}
+    fonts = {"font.family": families()}
     with mpl.rc_context(STYLE | fonts), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        drawing = Figure((width, height), layout="constrained")
+        drawing = Figure((width, height), DPI, layout="constrained")
+        # The layout and the PNG share one canvas, and so measure each text once.
+        FigureCanvasAgg(drawing)
         yield drawing
         if engine := drawing.get_layout_engine():
             # Once, and not again for each format.
@@ -49,4 +47,4 @@ def figure(width: float, height: float, paths: Sequence[Path]) -> Iterator[Figur
         for path in paths:
             with replacing(path) as partial:
                 undated = {"CreationDate": None} if path.suffix == ".pdf" else None
-                drawing.savefig(partial, dpi=300, metadata=undated)
+                drawing.savefig(partial, metadata=undated)

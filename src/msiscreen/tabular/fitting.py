@@ -15,12 +15,9 @@ from msiscreen.evaluation.risk import Floats, RiskMap, fit_risk_map, log_loss, l
 from msiscreen.study.config.models import Learning
 from msiscreen.study.errors import StudyError
 from msiscreen.tabular.formula import formula
-from msiscreen.tabular.learners import Learner
+from msiscreen.tabular.learners import PROBABILITY_MARGIN, Learner
 from msiscreen.tabular.preparation import Prepared, Steps, prepare, transformed
 from msiscreen.tabular.search import candidates, learner_name, learner_of
-
-# A forest can vote 0 or 1, whose logits would otherwise decide the calibration alone.
-PROBABILITY_MARGIN = 0.005
 
 
 @dataclass(frozen=True)
@@ -97,11 +94,28 @@ def _inner_scores(
             # A default grid can depend on how many columns this fold kept.
             learner = learner_of(spec, inner.X.shape[1])
             for position, setting in enumerate(candidates(learner, spec, seed)):
-                scores[position, held] = scores_of(_fitted(inner, learner, setting, spec, seed), X)
+                scores[position, held] = _tried(inner, X, learner, setting, spec, seed)
     # A fold that kept no column gives each patient the average score, which tells nothing.
     scored = ~np.isnan(scores[0])
     scores[:, ~scored] = scores[:, scored].mean(axis=1, keepdims=True) if scored.any() else 0
     return scores
+
+
+def _tried(
+    data: Prepared,
+    new: Floats,
+    learner: Learner,
+    setting: dict[str, Any],
+    spec: Learning,
+    seed: int,
+) -> Floats:
+    if learner.shortcut and not spec.grid and data.weights is None:
+        return learner.shortcut(_configured(learner, setting, seed), data.X, data.y, new)
+    return scores_of(_fitted(data, learner, setting, spec, seed), new)
+
+
+def _configured(learner: Learner, setting: dict[str, Any], seed: int) -> Any:
+    return clone(learner.estimator).set_params(**{"random_state": seed, **setting})
 
 
 def _fitted(
@@ -109,7 +123,7 @@ def _fitted(
 ) -> Any:
     weights = {} if data.weights is None else {"sample_weight": data.weights}
     try:
-        estimator = clone(learner.estimator).set_params(**{"random_state": seed, **setting})
+        estimator = _configured(learner, setting, seed)
         learner.start(estimator, data.y)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             return learner.storable(estimator.fit(data.X, data.y, **weights))

@@ -7,6 +7,10 @@ from typing import Any
 import numpy as np
 
 from msiscreen.evaluation.ranking import Labels
+from msiscreen.evaluation.risk import Floats, logit
+
+# A forest can vote 0 or 1, whose logits would otherwise decide the calibration alone.
+PROBABILITY_MARGIN = 0.005
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,8 @@ class Learner:
     # Turns a fitted estimator into the form that is stored.
     storable: Callable[[Any], Any] = lambda estimator: estimator
     more_settings: Sequence[str] = ()
+    # For the default grid and no weights: what a fit to (X, y) would give new rows, but sooner.
+    shortcut: Callable[[Any, Floats, Labels, Floats], Floats] | None = None
 
 
 def logistic(columns: int) -> Learner:
@@ -49,16 +55,23 @@ def svm(columns: int) -> Learner:
 def random_forest(columns: int) -> Learner:
     from sklearn.ensemble import RandomForestClassifier
 
-    return Learner(RandomForestClassifier(200), {"min_samples_leaf": [10, 3]})
+    from msiscreen.tabular.trees import forest_probabilities
+
+    def shortcut(*given: Any) -> Floats:
+        return logit(forest_probabilities(*given), PROBABILITY_MARGIN)
+
+    return Learner(RandomForestClassifier(200), {"min_samples_leaf": [10, 3]}, shortcut=shortcut)
 
 
 def gradient_boosting(columns: int) -> Learner:
     from sklearn.ensemble import GradientBoostingClassifier
 
+    from msiscreen.tabular.trees import boosting_logits
+
     estimator = GradientBoostingClassifier(
         n_estimators=200, learning_rate=0.03, min_samples_leaf=5, max_features="sqrt"
     )
-    return Learner(estimator, {"max_depth": [1, 3]})
+    return Learner(estimator, {"max_depth": [1, 3]}, shortcut=boosting_logits)
 
 
 def mlp(columns: int) -> Learner:

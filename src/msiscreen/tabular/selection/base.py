@@ -11,7 +11,8 @@ from sklearn.utils import ClassifierTags
 from sklearn.utils.validation import check_is_fitted, validate_data
 from threadpoolctl import ThreadpoolController
 
-Floats = NDArray[np.float64]
+from msiscreen.evaluation.risk import Floats
+
 Flags = NDArray[np.bool_]
 Indices = NDArray[np.intp]
 

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import validate_data
 
-from msiscreen.tabular.selection.base import Floats, Selector, whole
+from msiscreen.evaluation.risk import Floats
+from msiscreen.tabular.selection.base import Selector, whole
 
 FEWEST_PAIRS = 3
 

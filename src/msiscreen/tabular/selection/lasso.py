@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike
 from scipy.special import expit
 from sklearn.model_selection import StratifiedKFold
 
-from msiscreen.tabular.selection.base import Flags, Floats, Indices, SupervisedSelector
+from msiscreen.evaluation.risk import Floats
+from msiscreen.tabular.selection.base import Flags, Indices, SupervisedSelector
 from msiscreen.tabular.selection.lasso_path import LassoPath
 
 STEPS = 100

@@ -10,7 +10,8 @@ import numba
 import numpy as np
 from scipy.special import logit
 
-from msiscreen.tabular.selection.base import Flags, Floats, standardised, varies
+from msiscreen.evaluation.risk import Floats
+from msiscreen.tabular.selection.base import Flags, standardised, varies
 
 MOST_NEWTON_STEPS = 50
 MOST_SWEEPS = 2000

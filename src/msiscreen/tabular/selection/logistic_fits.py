@@ -6,7 +6,8 @@ import numpy as np
 from scipy.linalg.lapack import dposv
 from scipy.special import expit
 
-from msiscreen.tabular.selection.base import Flags, Floats, Indices, columns_of, standardised
+from msiscreen.evaluation.risk import Floats
+from msiscreen.tabular.selection.base import Flags, Indices, columns_of, standardised
 
 # Keeps coefficients finite under separation and unique under collinearity. It moves the AIC of
 # an ordinary fit by about 1e-5.

@@ -4,14 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
 
-from msiscreen.tabular.selection.base import (
-    Flags,
-    Floats,
-    Indices,
-    SupervisedSelector,
-    columns_of,
-    varies,
-)
+from msiscreen.evaluation.risk import Floats
+from msiscreen.tabular.selection.base import Flags, Indices, SupervisedSelector, columns_of, varies
 
 
 class MannWhitneyFilter(SupervisedSelector):

@@ -3,13 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from msiscreen.tabular.selection.base import (
-    Flags,
-    Floats,
-    Indices,
-    SupervisedSelector,
-    standardised,
-)
+from msiscreen.evaluation.risk import Floats
+from msiscreen.tabular.selection.base import Flags, Indices, SupervisedSelector, standardised
 
 LEAST_REDUNDANCY = 0.001  # as in the mrmr package
 

@@ -5,7 +5,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from msiscreen.tabular.selection.base import Flags, Floats, Indices, SupervisedSelector
+from msiscreen.evaluation.risk import Floats
+from msiscreen.tabular.selection.base import Flags, Indices, SupervisedSelector
 from msiscreen.tabular.selection.logistic_fits import Fit, LogisticFits
 
 SHORTLIST = 20

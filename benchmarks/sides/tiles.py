@@ -1,18 +1,15 @@
-"""One tool's way from a slide to stored tiles, timed. slides.py runs it in the tool's environment.
+"""One tool's way from a slide to stored tiles, timed.
 
 Every tool opens the slide, finds its tissue, and stores tiles of 256 microns at 224 pixels in the
 same container. None normalises stain. Only msiscreen also checks focus and draws thumbnails.
 """
 
-import json
-import sys
-import time
 from functools import partial
 from itertools import islice
-from pathlib import Path
 
 import cv2
 import numpy as np
+from harness import timed
 
 from msiscreen.study.bags import BagWriter
 
@@ -95,30 +92,17 @@ def store(tiles, path):
     return bag.count
 
 
-# Each tool's peer environment and function.
 TOOLS = {
-    "msiscreen": (None, with_msiscreen),
-    "OpenSlide": (None, with_openslide),
-    "TIAToolbox": ("tiatoolbox", with_tiatoolbox),
-    "LazySlide": ("lazyslide", partial(with_lazyslide, "openslide")),
-    "LazySlide, fastslide": ("lazyslide", partial(with_lazyslide, "fastslide")),
+    "msiscreen": with_msiscreen,
+    "OpenSlide": with_openslide,
+    "TIAToolbox": with_tiatoolbox,
+    "LazySlide": partial(with_lazyslide, "openslide"),
+    "LazySlide with fastslide": partial(with_lazyslide, "fastslide"),
 }
 
 
-def measure(tool, job):
-    """The best of up to 7 runs, or of 6 seconds' worth. Peak memory includes the imports."""
-    Path("/proc/self/clear_refs").write_text("5")  # starts the peak afresh
-    seconds = []
-    while len(seconds) < 7 and sum(seconds) < 6:
-        start = time.process_time()
-        count = tool(Path(job["slide"]), job["mpp"], job["most"], Path(job["bag"]))
-        seconds.append(time.process_time() - start)
-    peak = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
-    return {"tiles": count, "seconds": min(seconds), "megabytes": int(peak) / 1024}
-
-
-if __name__ == "__main__":
+def measure(tool, jobs):
+    """For each job, the better of two runs. The first job also runs before, for the imports."""
     cv2.setNumThreads(1)
-    tool, jobs = TOOLS[sys.argv[1]][1], json.loads(sys.argv[2])
-    measure(tool, jobs[0])  # takes imports and compilation out of the times
-    print(json.dumps({"results": [measure(tool, job) for job in jobs]}))
+    TOOLS[tool](*jobs[0])
+    return [timed(partial(TOOLS[tool], *job), repeats=2) for job in jobs]

@@ -7,7 +7,7 @@ import cv2
 import imagecodecs
 import numpy as np
 import tifffile
-from slides_peers import DATA
+from harness import DATA
 
 SIDE = 40_000
 TILE = 240
