@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint requirements.lock
-BENCHMARKS ?= scans tiles embeddings finetuning recipes clinical mil
+BENCHMARKS ?= scans tiles embeddings finetuning recipes clinical mil stain bootstrap
 
 .PHONY: install demo test test-slow benchmark lint reference lock
 
@@ -19,7 +19,8 @@ test-slow: .venv/.testable
 	$(BIN)/pytest -m slow
 
 benchmark: .venv/.testable
-	for name in $(BENCHMARKS); do $(BIN)/python benchmarks/$$name.py $(OPTIONS) || exit; done
+	for name in $(BENCHMARKS); do $(BIN)/python benchmarks/$$name.py $(OPTIONS) || failed=1; done; \
+		exit $${failed:-0}
 
 lint: .venv/.testable
 	$(BIN)/ruff check .
@@ -43,7 +44,8 @@ lock: install
 	@# PyRadiomics is optional. It needs a C compiler, and its own build fails after Python 3.11.
 	@($(PIP) setuptools wheel versioneer && $(PIP) --no-build-isolation pyradiomics==3.0.1) \
 		> .venv/pyradiomics.log 2>&1 || echo "PyRadiomics was not built (.venv/pyradiomics.log). Only 'engine: pyradiomics' needs it."
-	$(BIN)/python -c "import msiscreen.radiomics.native.engine"
+	$(BIN)/python -c "import msiscreen.radiomics.native.engine, msiscreen.tabular.selection.lasso_path"
+	$(BIN)/python -m compileall -q src
 	touch $@
 
 .venv/.testable: .venv/.installed

@@ -2,6 +2,7 @@
 
 import logging
 import multiprocessing
+import os
 from functools import partial
 from itertools import product
 
@@ -31,6 +32,8 @@ def with_pyradiomics(settings):
 
 def with_pictologics(settings):
     """For CT. One run takes all the filters, so that it reads and resamples once."""
+    # Otherwise its first import compiles all of its kernels, for many minutes.
+    os.environ["PICTOLOGICS_DISABLE_WARMUP"] = "1"
     from pictologics import RadiomicsPipeline
 
     def step(name, **params):

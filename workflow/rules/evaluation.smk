@@ -24,6 +24,7 @@ rule find_duplicates:
         "../scripts/find_duplicates.py"
 
 
+# The chain from here to the figures goes first, so that explanations run beside it.
 rule evaluate_models:
     input:
         lambda w: scores_of(w, reporting.models),
@@ -36,6 +37,7 @@ rule evaluate_models:
         spec=reporting.evaluation(),
     log:
         "logs/evaluate_models/{target}.log",
+    priority: 2
     script:
         "../scripts/evaluate_models.py"
 
@@ -58,6 +60,7 @@ rule analyse_models:
         table=Untracked(plan.described),
     log:
         "logs/analyse_models/{name}.log",
+    priority: 2
     script:
         "../scripts/analyse_models.py"
 
@@ -77,5 +80,6 @@ rule audit_models:
         table=Untracked(plan.subgroups),
     log:
         "logs/audit_models/{name}.log",
+    priority: 2
     script:
         "../scripts/audit_models.py"

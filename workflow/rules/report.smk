@@ -55,6 +55,7 @@ rule draw_figures:
         spec=reporting.drawing(),
     log:
         "logs/draw_figures/{name}.log",
+    priority: 2
     script:
         "../scripts/draw_figures.py"
 

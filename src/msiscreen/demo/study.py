@@ -1,6 +1,7 @@
 """Writes the synthetic study that `config/config.yaml` describes."""
 
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -41,12 +42,15 @@ def write_data(folder: Path, patients: int = PATIENTS, seed: int = 0, phases: in
     streams = np.random.default_rng(seed).spawn(5)
     cohort = draw_cohort(patients, streams[0])
     write_csv(cohort.drop(columns=["truth", "trait"]), folder / "patients.csv")
-    _write_frames(folder / "frames", cohort, streams[1])
-    _write_slides(folder, cohort, streams[2])
-    _write_scans(
-        folder / "ct", "ct", ["venous", "arterial", "delayed"][:phases], cohort, streams[3]
-    )
-    _write_scans(folder / "mri", "mri", ["t2", "adc"][:phases], cohort, streams[4])
+    ct, mri = ["venous", "arterial", "delayed"][:phases], ["t2", "adc"][:phases]
+    with ThreadPoolExecutor() as pool:
+        for writing in [
+            pool.submit(_write_frames, folder / "frames", cohort, streams[1]),
+            pool.submit(_write_slides, folder, cohort, streams[2]),
+            pool.submit(_write_scans, folder / "ct", "ct", ct, cohort, streams[3]),
+            pool.submit(_write_scans, folder / "mri", "mri", mri, cohort, streams[4]),
+        ]:
+            writing.result()
     (folder / NOTICE).write_text("Every patient here is synthetic, with a planted signal.\n")
 
 

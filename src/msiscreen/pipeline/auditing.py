@@ -109,13 +109,10 @@ def _colours(index: Path, patients: pd.Index) -> pd.DataFrame:
         if patient in patients:
             bag, count = bags[0]
             step = -(-count // IMAGES_A_PATIENT)
-            images = read_items(bag, slice(0, count, step)).astype(np.float32)
-            channels = np.concatenate([images, images - np.roll(images, 1, axis=3)], axis=3)
-            grain = np.abs(np.diff(channels, axis=1))
-            measures = (
-                channels.mean(axis=(1, 2)),
-                channels.std(axis=(1, 2)),
-                grain.mean(axis=(1, 2)),
-            )
+            stored = read_items(bag, slice(0, count, step))
+            images = np.ascontiguousarray(np.moveaxis(stored, 3, 1), np.float32)
+            channels = np.concatenate([images, images - np.roll(images, 1, axis=1)], axis=1)
+            grain = np.abs(np.diff(channels, axis=2))
+            measures = (channels.mean((2, 3)), channels.std((2, 3)), grain.mean((2, 3)))
             found[patient] = np.hstack(measures).mean(axis=0)
     return pd.DataFrame.from_dict(found, orient="index")

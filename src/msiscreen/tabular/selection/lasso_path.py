@@ -56,12 +56,14 @@ class LassoPath:
 
 
 def _compiled(function: Callable[..., Any]) -> Any:
+    """On import, so that an installation can compile ahead."""
+    types = "(f8[:, ::1], intp[::1], f8[::1], f8[::1], f8, f8, f8)"
     # Sums may be reordered, so that the processor can take several terms at once.
     flags = {"reassoc", "contract"}
     try:
-        return numba.njit(function, cache=True, fastmath=flags)
+        return numba.njit(types, cache=True, fastmath=flags)(function)
     except RuntimeError:  # neither the install nor the home folder can be written to
-        return numba.njit(function, fastmath=flags)
+        return numba.njit(types, fastmath=flags)(function)
 
 
 @_compiled
