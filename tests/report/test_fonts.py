@@ -15,7 +15,9 @@ def test_text_looks_as_in_the_whole_font(tmp_path, text, weight):
     for whole in (False, True):
         with figure(3, 0.4, [path := tmp_path / f"{whole}.png"]) as drawing:
             family = "DejaVu Sans" if whole else mpl.rcParams["font.family"]
-            drawing.text(0.05, 0.4, text, family=family, weight=weight)
+            drawing.add_subplot(xticks=[], yticks=[], frame_on=False).text(
+                0, 0.4, text, family=family, weight=weight
+            )
         pictures.append(np.asarray(Image.open(path)))
     assert pictures[0].min() == 0
     np.testing.assert_array_equal(*pictures)
