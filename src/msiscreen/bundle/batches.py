@@ -3,7 +3,10 @@
 import json
 import multiprocessing
 import os
+import resource
 import shutil
+import signal
+import threading
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -127,6 +130,17 @@ def _start(examiner: Examiner) -> None:
     global _examiner
     _examiner = examiner
     threadpool_limits(1)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # A core dump would hold a patient's images.
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """A pool's workers would wait for ever once their parent is killed."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _examine(task: Task) -> Outcome:

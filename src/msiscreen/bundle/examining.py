@@ -11,7 +11,7 @@ import numpy as np
 
 from msiscreen.bundle import looks
 from msiscreen.bundle.members import OnImages
-from msiscreen.pipeline.raw import item_digest
+from msiscreen.pipeline.raw import item_digest, with_paths
 from msiscreen.study.cache import Cache, Entry, digest
 from msiscreen.study.items import Item
 from msiscreen.study.names import PREPARERS, resolve
@@ -30,7 +30,7 @@ class Examiner:
 
     def examine(self, items: Sequence[Item], site: str) -> tuple[Entry, list[str]]:
         """What was found, and the file that each of its `records` is about."""
-        own = [{role: Path(path) for role, path in item.items()} for item in items]
+        own = with_paths(items)
         # In the order of their content, as in a study.
         ordered = sorted(
             (item_digest(self.settings["kind"], one), at) for at, one in enumerate(own)

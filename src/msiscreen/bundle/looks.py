@@ -11,6 +11,8 @@ MEASURES = ["brightness", "contrast", "redness", "blueness", "colourfulness", "d
 SAMPLED = 16
 # In H&E both dyes absorb green most. At least this share of the tissue's pixels must show it.
 FEWEST_PINK = 0.5
+# Mucosa is red, with about as much blue as green.
+BLUE_LEAD = 10
 
 
 def look_of(bags: Sequence[tuple[Path, int]]) -> list[float]:
@@ -37,8 +39,8 @@ def are_he(pictures: Sequence[Path]) -> bool:
 
     shares = []
     for path in pictures[:SAMPLED]:
-        pixels = read_image(path, 128).reshape(-1, 3)
+        pixels = read_image(path, 128).reshape(-1, 3).astype(np.int16)
         red, green, blue = pixels[(pixels.min(axis=1) < 200) & (pixels.max(axis=1) > 40)].T
         if len(green):
-            shares.append(np.mean((green < red) & (green < blue)))
+            shares.append(np.mean((green < red) & (green < blue - BLUE_LEAD)))
     return bool(shares and np.mean(shares) >= FEWEST_PINK)

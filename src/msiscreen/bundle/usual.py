@@ -94,5 +94,5 @@ def _gaps(name: str, usual: Usual, gaps: pd.DataFrame) -> Iterator[Remark]:
         new = len(set(empty).intersection(usual.never_empty))
         is_new = new > (STRAY_SHARE * len(pattern) if len(pattern) > WIDE else 0)
         if is_odd := is_new or pattern.mean() > 0.5:
-            text += ", which the training patients had" if is_new else ", which is most of it"
+            text += ", which no known patient lacked" if is_new else ", which is most of it"
         yield Remark(gaps.index[which.ravel() == at], text, bars=bool(is_odd))
