@@ -144,6 +144,8 @@ def test_lost_receipts_do_not_make_work_look_unused(run):
     for day in (1, 2 * LATE):
         run("xy", day)
     assert cached() == {"x", "y"}
+    purge_study()
+    assert cached() == set()
 
 
 def test_a_purge_leaves_only_what_the_results_rest_on(run):

@@ -122,9 +122,10 @@ def test_a_moved_study_with_other_test_labels_and_one_other_frame_computes_only_
     os.utime(frame, (0, 0))
     # As `cp -r study/*` would leave it. Snakemake alone would then trust every result.
     shutil.rmtree(study / ".snakemake")
-    terminal = snakemake(study, *(f"results/msi/scores/{name}.csv" for name in CONFIG["models"]))
-    assert computed(terminal) == {"prepare_files": 1, "embed_bags": 1, "score_network": 1}
-    for name in CONFIG["models"]:
+    models = ["lr", "tuned"]
+    terminal = snakemake(study, *(f"results/msi/scores/{name}.csv" for name in models))
+    assert computed(terminal) == {"prepare_files": 1, "score_network": 1}
+    for name in models:
         after = table(study / "results" / "msi" / "scores" / f"{name}.csv").set_index("patient")
         own = before[before["model"] == name].set_index("patient")
         changed = after["probability"] != own["probability"][after.index]

@@ -102,7 +102,8 @@ def _on_record(snakemake: Any, label: str) -> Iterator[None]:
             replace(tally, computed=len(uses.computed), failure=cause).save()
         raise
     replace(tally, computed=len(uses.computed), failure="").save()
-    log.debug("%d items computed, %d reused", len(uses.computed), len(uses.keys - uses.computed))
+    counts = len(uses.computed), len(uses.keys - uses.computed), sum(os.times()[:4])
+    log.debug("%d items computed, %d reused, in %.1f CPU seconds", *counts)
 
 
 def paths(files: Iterable[str] | str) -> list[Path]:

@@ -32,9 +32,11 @@ def purge_study(files_are_gone: bool = False) -> list[str]:
                 f"Nothing was purged. {' '.join(lost)} Mount their disk or, if they are gone for "
                 "good, add --files-are-gone."
             )
+        cache, receipts = Cache(), read_receipts()
+        # A claim errs towards keeping. Here only what a result is known to rest on may stay.
+        claim.keys = {key for receipt in receipts.values() for key in receipt.keys}
         claim.snapshot.lost = {}
         claim.save()
-        cache, receipts = Cache(), read_receipts()
         unused = cache.stored() - claim.keys
         for key in unused:
             cache.remove(key)
