@@ -8,12 +8,12 @@ from sklearn.metrics import roc_auc_score
 from msiscreen.evaluation.risk import RiskMap
 from msiscreen.networks import finetuning
 from msiscreen.networks.backbones import WEIGHTS, fetch, restored
-from msiscreen.networks.finetuning import fine_tune, inner_patients
+from msiscreen.networks.finetuning import fine_tune
 from msiscreen.networks.hardware import Hardware
 from msiscreen.networks.inference import Runner
+from msiscreen.networks.objective import inner_patients
 from msiscreen.networks.pooling import pool
-from msiscreen.networks.sampling import Sampler
-from msiscreen.networks.training import train
+from msiscreen.networks.training import image_losses
 from msiscreen.study.bags import read_items
 from msiscreen.study.config.models import NetworkModel
 from msiscreen.study.errors import StudyError
@@ -50,7 +50,15 @@ def test_a_network_learns_and_gives_risks(tiny, patients, settings):
 
 
 @pytest.mark.parametrize(
-    "name", ["resnet50", "efficientnet_b0", "densenet121", "vgg16", "vit_tiny_patch16_224"]
+    "name",
+    [
+        "resnet50",
+        "efficientnet_b0",
+        "densenet121",
+        "vgg16",
+        "vit_tiny_patch16_224",
+        "shufflenet_v2_x1_0",
+    ],
 )
 def test_the_papers_architectures_train_are_stored_and_embed(patients, name):
     start = fetch(name, 32, pretrained=False, weights=None, options={})
@@ -74,30 +82,13 @@ def test_inner_patients_are_never_trained_on(tiny, patients, monkeypatch):
 
     def spy(network, sampler, *rest):
         trained.extend(sampler.subjects)
-        return train(network, sampler, *rest)
+        return image_losses(network, sampler, *rest)
 
-    monkeypatch.setattr(finetuning, "train", spy)
+    monkeypatch.setattr(finetuning, "image_losses", spy)
     fine_tune(tiny, patients, spec(epochs=1), seed=0)
     inner = inner_patients({id_: one.label for id_, one in patients.items()}, 0.2, seed=0)
     assert sorted(patients[id_].label for id_ in inner) == [0] * 8 + [1] * 4
     assert set(trained) == set(patients.values()) - {patients[id_] for id_ in inner}
-
-
-def test_training_stops_after_its_patience_and_returns_to_the_best_epoch(tiny, patients):
-    network, losses, heads = restored(tiny), iter([3, 1, 2, 2, 0]), []
-    network.new_head(torch.zeros(1))
-
-    def held_out_loss():
-        heads.append(network.head_parameters()[0].detach().clone())
-        return next(losses)
-
-    sampler, cpu = Sampler(list(patients.values())[:8], 1, 0), Hardware("cpu", torch.float32)
-    history = train(
-        network, sampler, lambda out, _: out.mean(), held_out_loss, spec(patience=2), cpu
-    )
-    assert len(history) == 4
-    assert torch.equal(network.head_parameters()[0], heads[1])
-    assert not torch.equal(heads[1], heads[3])
 
 
 def test_a_search_keeps_the_setting_that_does_best_on_inner_patients(tiny, patients):

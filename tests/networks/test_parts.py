@@ -12,7 +12,7 @@ from msiscreen.networks import losses
 from msiscreen.networks.augmentation import augmented
 from msiscreen.networks.pooling import pool
 from msiscreen.networks.sampling import Sampler, Subject
-from msiscreen.study.config.models import AUGMENTATIONS
+from msiscreen.study.config.networks import AUGMENTATIONS
 from msiscreen.study.names import LOSSES, resolve
 
 IMAGE = np.random.default_rng(0).integers(40, 220, (32, 32, 3), np.uint8)

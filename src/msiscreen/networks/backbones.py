@@ -1,15 +1,17 @@
 """Fetches a timm network once, and builds it again from the stored form with no network."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, cast
 
 import safetensors.torch
 import timm
 import torch
+from huggingface_hub.errors import GatedRepoError
 from torch import Tensor, nn
 
+from msiscreen.networks.architectures import LAYERS
 from msiscreen.study.errors import StudyError, suggest
 from msiscreen.study.fits import StoredFit
 
@@ -18,7 +20,11 @@ HUB = ("hf-hub:", "hf_hub:")
 
 
 class Network(nn.Module):
-    """A timm model that takes stored images as they are: uint8, shaped (n, side, side, 3)."""
+    """A timm model that takes stored images as they are: uint8, shaped (n, side, side, 3).
+
+    A taller image is several views of one spot. Their embeddings are joined end to end, and their
+    logits come from one linear layer on those, which is stored as a head with an output a view.
+    """
 
     mean: Tensor
     std: Tensor
@@ -26,17 +32,30 @@ class Network(nn.Module):
     def __init__(self, blueprint: Mapping[str, Any], outputs: int) -> None:
         super().__init__()
         self.blueprint = dict(blueprint)
-        self.model: Any = timm.create_model(
-            blueprint["architecture"], num_classes=outputs, **blueprint["options"]
-        )
+        self.model: Any = _create(blueprint["architecture"], blueprint["options"], outputs)
         for name in ("mean", "std"):
             self.register_buffer(name, 255 * torch.tensor(blueprint[name]), persistent=False)
 
     def forward(self, images: Tensor) -> Tensor:
+        _, height, side, _ = images.shape
+        pixels = ((images.float() - self.mean) / self.std).reshape(-1, side, side, 3)
         # Swapping the axes copies nothing, and is the channels-last layout that kernels prefer.
-        output = self.model(((images.float() - self.mean) / self.std).permute(0, 3, 1, 2))
+        output = self.as_vectors(self.model(pixels.permute(0, 3, 1, 2)))
+        if height == side:
+            return output
+        views = output.unflatten(0, (-1, height // side))
+        if self.model.num_classes:
+            return cast(Tensor, views.diagonal(dim1=1, dim2=2).sum(dim=1, keepdim=True))
+        return cast(Tensor, views.flatten(1))
+
+    def as_vectors(self, output: Any) -> Tensor:
         # Inception adds an auxiliary output while it trains.
-        return cast(Tensor, output[0] if isinstance(output, tuple) else output)
+        own: Tensor = output[0] if isinstance(output, tuple) else output
+        if own.ndim != 3:
+            return own
+        # A ViT that pools nothing, as Virchow: its class token, then the mean of its patches.
+        parts = own[:, 0], own[:, self.model.num_prefix_tokens :].mean(dim=1)
+        return parts[0] if self.model.num_classes else torch.cat(parts, dim=1)
 
     def new_head(self, biases: Tensor, weights: Tensor | None = None) -> None:
         """Without `weights`, a head that starts out giving every image these logits."""
@@ -58,6 +77,14 @@ class Network(nn.Module):
         return StoredFit({**facts, **shape}, {WEIGHTS: safetensors.torch.save(tensors)})
 
 
+def _create(name: str, options: Mapping[str, Any], outputs: int = 0, **loading: Any) -> Any:
+    own: dict[str, Any] = {
+        key: LAYERS.get(value, value) if key.endswith("_layer") else value
+        for key, value in options.items()
+    }
+    return timm.create_model(name, num_classes=outputs, **own, **loading)
+
+
 def restored(fit: StoredFit, headless: bool = False) -> Network:
     network = Network(fit.facts["blueprint"], fit.facts["outputs"])
     network.model.load_state_dict(safetensors.torch.load(fit.parts[WEIGHTS]))
@@ -77,7 +104,13 @@ def check_name(name: str) -> None:
 
 
 def fetch(
-    name: str, size: int, pretrained: bool, weights: Path | None, options: Mapping[str, Any]
+    name: str,
+    size: int,
+    pretrained: bool,
+    weights: Path | None,
+    options: Mapping[str, Any],
+    mean: Sequence[float] | None = None,
+    std: Sequence[float] | None = None,
 ) -> StoredFit:
     """The headless network for images of this size, with published, local or seeded weights."""
     check_name(name)
@@ -85,15 +118,15 @@ def fetch(
     try:
         architecture, published, defaults = _describe(name)
         arguments = {**defaults, **options}
+        arguments.pop("num_classes", None)
         if published.get("fixed_input_size"):
-            arguments.setdefault("img_size", size)
+            arguments["img_size"] = options.get("img_size", size)
         overlay = {"file": str(weights), "custom_load": False} if weights else None
-        model = timm.create_model(
+        model = _create(
             architecture if weights or not pretrained else name,
+            arguments,
             pretrained=pretrained or weights is not None,
             pretrained_cfg_overlay=overlay,
-            num_classes=0,
-            **arguments,
         ).eval()
         with torch.no_grad():
             model(torch.zeros(1, 3, size, size))
@@ -101,19 +134,25 @@ def fetch(
             _require_all_loaded(model, architecture, arguments)
     except MemoryError:
         raise
+    except GatedRepoError:
+        raise StudyError(
+            f"'{name}' is gated. Ask for access at https://huggingface.co/{name[7:]}, and then run "
+            "`hf auth login` or set HF_TOKEN. Or download its weights elsewhere, name its "
+            "architecture here, and give the file as `weights:`."
+        ) from None
     except Exception as error:  # The hub, the file's reader and timm each have types of their own.
         cause = (str(error).strip().splitlines() or [""])[0][:200]
         remedy = (
             f"Check that {weights} holds the weights of this network, and that it takes this size."
             if weights
-            else "Check the name, `options` and the source's `size`. With no internet, or for a "
-            "gated model, download its weights elsewhere and give the file as `weights:`."
+            else "Check the name, `options` and the source's `size`. With no internet, "
+            "download its weights elsewhere and give the file as `weights:`."
         )
         raise StudyError(
             f"'{name}' could not be loaded at {size} px ({type(error).__name__}: {cause}). {remedy}"
         ) from None
     blueprint = {"architecture": architecture, "options": arguments, "size": size}
-    blueprint |= {key: list(published[key]) for key in ("mean", "std")}
+    blueprint |= {"mean": list(mean or published["mean"]), "std": list(std or published["std"])}
     network = Network(json.loads(json.dumps(blueprint)), outputs=0)
     network.model.load_state_dict(model.state_dict())
     return network.stored({"name": name})
@@ -122,7 +161,7 @@ def fetch(
 def _require_all_loaded(model: nn.Module, architecture: str, arguments: Mapping[str, Any]) -> None:
     """timm only logs the layers that a file lacks, and leaves them as the seed made them."""
     torch.manual_seed(0)
-    seeded = timm.create_model(architecture, num_classes=0, **arguments).state_dict()
+    seeded = _create(architecture, arguments).state_dict()
     for name, tensor in model.named_parameters():
         if tensor.ndim > 1 and tensor.std() > 0 and torch.equal(tensor, seeded[name]):
             raise ValueError(f"the file has no weights for {name}")

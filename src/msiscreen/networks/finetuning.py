@@ -2,45 +2,46 @@
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from msiscreen.evaluation.risk import Floats, fit_risk_map, log_loss, logit
+from msiscreen.evaluation.risk import Floats, expit
+from msiscreen.evaluation.thresholds import youden
 from msiscreen.networks.backbones import restored
+from msiscreen.networks.descent import History, Task, descend
 from msiscreen.networks.hardware import Hardware
 from msiscreen.networks.inference import Runner
-from msiscreen.networks.pooling import pool
-from msiscreen.networks.sampling import Sampler, Subject
-from msiscreen.networks.training import train
-from msiscreen.study.config.models import NetworkModel
+from msiscreen.networks.objective import Objective
+from msiscreen.networks.pooling import branch_logit, pool
+from msiscreen.networks.sampling import Pairs, Sampler, Subject
+from msiscreen.networks.training import image_losses
+from msiscreen.study.bags import read_items
+from msiscreen.study.config.networks import NetworkModel
 from msiscreen.study.fits import StoredFit
-from msiscreen.study.names import LOSSES, resolve
-from msiscreen.study.splits import shuffled
 
-
-def inner_patients(labels: Mapping[str, int], share: float, seed: int) -> list[str]:
-    """A stratified share of the training patients, with at least two of each class."""
-    chosen = []
-    for label in (0, 1):
-        # Another seed than the split's, whose order decided the folds.
-        patients = shuffled([id_ for id_, own in labels.items() if own == label], seed + 1)
-        chosen += patients[: max(2, round(share * len(patients)))]
-    return sorted(chosen)
+BRANCH_WIDTH = 16
 
 
 def fine_tune(
-    start: StoredFit, patients: Mapping[str, Subject], spec: NetworkModel, seed: int
+    start: StoredFit,
+    patients: Mapping[str, Subject],
+    spec: NetworkModel,
+    seed: int,
+    workspace: Path | None = None,
+    is_parent: bool = False,
 ) -> StoredFit:
-    """`start` is a fetched backbone, or any fitted network whose head is to be replaced."""
-    labels = {patient: subject.label for patient, subject in patients.items()}
-    inner = inner_patients(labels, spec.inner_share, seed)
-    learning = [patients[patient] for patient in sorted(patients.keys() - set(inner))]
-    held_out = [patients[patient] for patient in inner]
-    prevalence = float(np.mean(list(labels.values())))
-    fits = (_fit_one(start, learning, held_out, one, prevalence, seed) for one in _candidates(spec))
+    """`start` is a fetched backbone, or any fitted network. Only a parent keeps its head.
+
+    With the `workspace` of an interrupted call, training goes on from its last epoch.
+    """
+    fits = (
+        _Tuning(start, patients, one, seed, is_parent).fit(workspace and workspace / str(number))
+        for number, one in enumerate(_candidates(spec))
+    )
     return min(fits, key=lambda fit: fit.facts["inner_log_loss"])
 
 
@@ -49,51 +50,107 @@ def _candidates(spec: NetworkModel) -> Iterator[NetworkModel]:
         yield spec.model_copy(update=dict(zip(spec.search, values, strict=True)))
 
 
-def _fit_one(
-    start: StoredFit,
-    learning: Sequence[Subject],
-    held_out: Sequence[Subject],
-    spec: NetworkModel,
-    prevalence: float,
-    seed: int,
-) -> StoredFit:
-    torch.manual_seed(seed)
-    hardware = Hardware.choose(spec.precision, training=True)
-    is_weighted = spec.imbalance == "weights"
-    prior = 0.0 if is_weighted else float(logit(prevalence))
-    class_weights = torch.tensor([0.5 / (1 - prevalence), 0.5 / prevalence]) ** int(is_weighted)
-    network = restored(start)
-    network.new_head(torch.tensor([prior]))
-    loss = resolve(LOSSES[spec.loss])
-    truth = np.array([subject.label for subject in held_out])
-    on_device = class_weights.to(hardware.device)
+class _Tuning:
+    def __init__(
+        self,
+        start: StoredFit,
+        patients: Mapping[str, Subject],
+        spec: NetworkModel,
+        seed: int,
+        is_parent: bool,
+    ) -> None:
+        torch.manual_seed(seed)
+        self.spec, self.seed = spec, seed
+        self.hardware = Hardware.choose(spec.precision, training=True)
+        self.objective, self.network = Objective(patients, spec, seed), restored(start)
+        first = self.objective.learning[0]
+        height, width, _ = read_items(*first.locate(0)).shape
+        views, prior = height // width, self.objective.prior
+        if not is_parent:
+            self.network.new_head(torch.full([views], prior / views))
+        self.branch = _branch(len(first.values), start.facts.get("branch") if is_parent else None)
+        self.extras = nn.ModuleList([self.objective, self.branch]).to(self.hardware.device)
+        self.pooling: dict[str, Any] = {"pooling": spec.pooling, "k": spec.top_k, "prior": prior}
 
-    def batch_loss(outputs: Tensor, labels: Tensor) -> Tensor:
-        return loss(outputs[:, 0], labels.float(), on_device[labels])  # type: ignore[no-any-return]
-
-    def held_out_logits(runner: Runner) -> list[Floats]:
-        return [np.concatenate([runner.logits(bag) for bag, _ in one.bags]) for one in held_out]
-
-    def held_out_loss() -> float:
-        logits = held_out_logits(Runner(network, hardware))
-        sizes = np.array([len(own) for own in logits])
-        labels = torch.from_numpy(np.repeat(truth, sizes))
-        weights = class_weights[labels] * torch.from_numpy(np.repeat(sizes.mean() / sizes, sizes))
-        return float(loss(torch.from_numpy(np.concatenate(logits)), labels.double(), weights))
-
-    sampler = Sampler(learning, spec.images_per_patient, seed)
-    history = train(network, sampler, batch_loss, held_out_loss, spec, hardware)
-    logits = held_out_logits(Runner(network, Hardware.choose(spec.precision)))
-    pooling = {"pooling": spec.pooling, "k": spec.top_k, "prior": prior}
-    scores = np.array([pool(own, spec.pooling, spec.top_k, prior) for own in logits])
-    risk = fit_risk_map(scores, truth, prevalence)
-    return network.stored(
-        {
-            "pooling": pooling,
-            "risk": asdict(risk),
+    def fit(self, folder: Path | None) -> StoredFit:
+        spec, objective = self.spec, self.objective
+        scoring = Hardware.choose(spec.precision)
+        history = self._round(None, folder and folder / "first")
+        if spec.relabel != "none":
+            logits = self._logits(objective.learning, scoring)
+            labels = np.repeat([one.label for one in objective.learning], [*map(len, logits)])
+            cut = youden(labels, np.concatenate(logits))
+            # A negative patient has no positive image, whatever the first round says.
+            targets = [
+                float(one.label) * (expit(own) if spec.relabel == "soft" else own >= cut)
+                for one, own in zip(objective.learning, logits, strict=True)
+            ]
+            history = self._round(targets, folder and folder / "second")
+        facts = {
+            "pooling": self.pooling,
+            "branch": self._branch_weights(),
             "chosen": {key: getattr(spec, key) for key in spec.search},
-            "inner_log_loss": log_loss(truth, risk.logits(scores)),
             "history": history,
-            "trained_with": str(hardware),
+            "trained_with": str(self.hardware),
         }
-    )
+        return self.network.stored(facts | self._calibration(scoring))
+
+    def _round(self, targets: list[Floats] | None, checkpoint: Path | None) -> History:
+        spec, objective, network = self.spec, self.objective, self.network
+        sampler = Sampler(objective.learning, spec.images_per_patient, self.seed)
+        steps, done = sampler.steps(spec.batch_size), itertools.count()
+        values = torch.tensor([one.values for one in objective.learning]).to(self.hardware.device)
+        seen: dict[str, Tensor] = {}
+
+        def loss(outputs: Tensor, pairs: Pairs) -> Tensor:
+            logits, patients = outputs[:, 0], pairs[:, 0].copy()
+            if len(self.branch):
+                logits = logits + self.branch(values[patients])[:, 0]
+            own = torch.tensor([targets[one][at] for one, at in pairs]).float() if targets else None
+            features = seen["features"].reshape(len(pairs), -1)
+            progress = next(done) / (steps * spec.epochs)
+            return objective.forward(logits, features, patients, progress, own)
+
+        def losses(epoch: int) -> Iterator[Tensor]:
+            nonlocal done
+            done = itertools.count(epoch * steps)
+            head = network.model.get_classifier()
+            with head.register_forward_pre_hook(lambda _, given: seen.update(features=given[0])):
+                yield from of_images(epoch)
+
+        def held_out_loss() -> float:
+            if targets:  # Held-out images have no such labels, so their patients are judged.
+                return float(self._calibration(self.hardware)["inner_log_loss"])
+            return objective.held_out_loss(self._logits(objective.held_out, self.hardware))
+
+        of_images = image_losses(network, sampler, loss, spec, self.hardware)
+        heads = [*network.head_parameters(), *self.extras.parameters()]
+        task = Task(nn.ModuleList([network, self.extras]), heads, steps, losses, held_out_loss)
+        return descend(task, spec, self.hardware, self.seed, checkpoint)
+
+    def _logits(self, subjects: Sequence[Subject], hardware: Hardware) -> list[Floats]:
+        runner, branch = Runner(self.network, hardware), self._branch_weights()
+        return [
+            np.concatenate([runner.logits(bag) for bag, _ in one.bags])
+            + branch_logit(branch, one.values)
+            for one in subjects
+        ]
+
+    def _calibration(self, hardware: Hardware) -> dict[str, Any]:
+        logits = self._logits(self.objective.held_out, hardware)
+        return self.objective.calibration(np.array([pool(own, **self.pooling) for own in logits]))
+
+    def _branch_weights(self) -> list[Any]:
+        return [parameter.tolist() for parameter in self.branch.parameters()]
+
+
+def _branch(columns: int, weights: list[Any] | None) -> nn.Sequential:
+    """A hidden layer on the patient's columns, which joins the images in the last layer."""
+    if not columns:
+        return nn.Sequential()
+    last = nn.Linear(BRANCH_WIDTH, 1, bias=False)
+    nn.init.zeros_(last.weight)
+    branch = nn.Sequential(nn.Linear(columns, BRANCH_WIDTH), nn.ReLU(), last)
+    for parameter, values in zip(branch.parameters(), weights or [], strict=False):
+        parameter.data = torch.tensor(values)
+    return branch

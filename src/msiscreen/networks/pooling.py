@@ -1,5 +1,8 @@
 """Pools the logits of a patient's images into one score, on the logit scale."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 
 from msiscreen.evaluation.risk import Floats, expit, logit
@@ -29,3 +32,11 @@ def pool(logits: Floats, pooling: str, k: int, prior: float) -> float:
     """`prior` is the logit of an image that tells nothing, about which a majority is counted."""
     centred = logits - prior if pooling == "majority" else logits
     return float(logit(resolve(POOLINGS[pooling])(expit(centred), k), MARGIN))
+
+
+def branch_logit(weights: Sequence[Any], values: Sequence[float]) -> float:
+    """What a clinical branch adds to the logit of each of a patient's images."""
+    if not weights:
+        return 0.0
+    first, bias, last = map(np.array, weights)
+    return float(last[0] @ np.maximum(first @ np.array(values) + bias, 0))

@@ -16,7 +16,9 @@ from msiscreen.study.bags import Image, read_items
 RESIDENT_BYTES = 1 << 30
 
 Augment = Callable[[Image, int, Generator], Image]
-Batch = tuple[Image, NDArray[np.int64]]
+# For each image of a batch: its patient's number, and its position among that patient's images.
+Pairs = NDArray[np.int64]
+Batch = tuple[Image, Pairs]
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Subject:
     label: int
     bags: tuple[tuple[Path, int], ...]
     first: int = 0  # where its images start, in a bag that it shares
+    group: str = ""  # its value of the column to unlearn, if it has one
+    values: tuple[float, ...] = ()  # for a clinical branch, or to pretrain on
 
     @property
     def size(self) -> int:
@@ -46,7 +50,7 @@ class Sampler:
         self.seed = seed
         self._resident: dict[tuple[Path, int], Image] = {}
 
-    def draw(self, epoch: int) -> NDArray[np.int64]:
+    def draw(self, epoch: int) -> Pairs:
         """Shuffled pairs of patient and image. Over the epochs, all images come in turn."""
         turns = np.arange(epoch * self.each, (epoch + 1) * self.each)
         pairs = []
@@ -65,14 +69,14 @@ class Sampler:
     ) -> Iterator[Batch]:
         """With `workers`, threads prepare batches ahead. The batches are the same either way."""
 
-        def load(step: int, pairs: NDArray[np.int64]) -> Batch:
+        def load(step: int, pairs: Pairs) -> Batch:
             rng = np.random.default_rng([self.seed, epoch, 2, step])
             subjects = [self.subjects[number] for number in pairs[:, 0]]
             images = [
                 augment(self._read(subject.locate(position)), subject.label, rng)
                 for subject, position in zip(subjects, pairs[:, 1].tolist(), strict=True)
             ]
-            return np.stack(images), np.array([subject.label for subject in subjects])
+            return np.stack(images), pairs
 
         plan = enumerate(np.array_split(self.draw(epoch), self.steps(batch_size)))
         if not workers:

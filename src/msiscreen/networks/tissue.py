@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 
 from msiscreen.evaluation.ranking import Labels
 from msiscreen.networks.backbones import Network, restored
+from msiscreen.networks.descent import Task, descend
 from msiscreen.networks.hardware import Hardware
 from msiscreen.networks.inference import Runner
-from msiscreen.networks.sampling import Sampler, Subject
-from msiscreen.networks.training import train
+from msiscreen.networks.sampling import Pairs, Sampler, Subject
+from msiscreen.networks.training import image_losses
 from msiscreen.study.bags import Image, read_items
 from msiscreen.study.config.histology import Tissue
 from msiscreen.study.fits import StoredFit
@@ -37,6 +38,7 @@ def train_tissue_classifier(
     validation: LabelledTiles | None,
     classes: Sequence[str],
     spec: Tissue,
+    workspace: Path | None = None,
 ) -> StoredFit:
     """Its `confusion` counts tiles that the classifier which called them had not learnt from."""
     from sklearn.model_selection import StratifiedKFold
@@ -53,10 +55,7 @@ def train_tissue_classifier(
     network.new_head(torch.from_numpy(bias), torch.from_numpy(weight))
     if spec.epochs:
         subjects = [Subject(int(y[at]), ((tiles.bag, 1),), first=int(at)) for at in learning]
-        trainer = Hardware.choose(spec.precision, training=True)
-        train(
-            network, Sampler(subjects, 1, 0), torch.nn.functional.cross_entropy, None, spec, trainer
-        )
+        _fine_tune(network, subjects, spec, workspace and workspace / "tissue")
     if validation:
         measured, truth = "validation tiles", validation.labels
         called = _outputs(network, hardware, validation).argmax(axis=1)
@@ -72,6 +71,20 @@ def train_tissue_classifier(
     np.add.at(confusion, (truth, called), 1)
     facts = {"classes": list(classes), "confusion": confusion.tolist(), "measured_on": measured}
     return network.stored(facts)
+
+
+def _fine_tune(
+    network: Network, tiles: Sequence[Subject], spec: Tissue, checkpoint: Path | None
+) -> None:
+    hardware, sampler = Hardware.choose(spec.precision, training=True), Sampler(tiles, 1, 0)
+
+    def loss(logits: torch.Tensor, pairs: Pairs) -> torch.Tensor:
+        labels = torch.tensor([tiles[at].label for at in pairs[:, 0]], device=logits.device)
+        return torch.nn.functional.cross_entropy(logits, labels)
+
+    losses = image_losses(network, sampler, loss, spec, hardware)
+    task = Task(network, network.head_parameters(), sampler.steps(spec.batch_size), losses, None)
+    descend(task, spec, hardware, 0, checkpoint)
 
 
 class TilePicker:

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from msiscreen.slides import stain
+from msiscreen.slides.context import Context
 from msiscreen.slides.grid import Cells, lay_grid, stated_mpp
+from msiscreen.slides.normalisers import Normalisers, normalisers
 from msiscreen.slides.reading import Slide
 from msiscreen.slides.settings import SlideInput, SlideResult, Tiling
 from msiscreen.slides.survey import Fate, read_thumbnail, survey
@@ -34,6 +35,7 @@ class Cutter:
     ) -> None:
         self._slide, self._tiling = slide, tiling
         self._grid = lay_grid(slide, tiling)
+        self._context = Context(slide, self._grid, tiling)
         self._thumbnail = read_thumbnail(slide, self._grid)
         self._fates = survey(slide, self._grid, self._thumbnail, given.outline, tiling)
         # Tiles are drawn in the order of these lots. Glass has lots too, so that a change in
@@ -43,7 +45,8 @@ class Cutter:
         self._candidates = candidates[np.argsort(self._lots[candidates])]
         self._examined = 0
         self._bag = stack.enter_context(BagWriter(given.bag))
-        self._bag.add(self._room(0), np.empty((0, 2), np.int64))
+        height = (1 + len(tiling.context)) * tiling.size
+        self._bag.add(np.empty((0, height, tiling.size, 3), np.uint8), np.empty((0, 2), np.int64))
 
     @property
     def count(self) -> int:
@@ -62,6 +65,7 @@ class Cutter:
         for start in range(0, count, BATCH):
             self._examine_batch(cells[start : start + BATCH], room, keep)
         self._grid.level.forget()
+        self._context.forget()
 
     def finish(self) -> SlideResult:
         if not self.count and not len(self.waiting):
@@ -80,13 +84,18 @@ class Cutter:
                 sharp.append(cell)
         if not sharp:
             return
-        cells, tiles = np.array(sharp), self._normalise(room[: len(sharp)])
+        cells, tiles = np.array(sharp), room[: len(sharp)]
         if keep is not None:
             self._fates[cells] = Fate.CLASSIFIER
-            chosen = np.asarray(keep(tiles), bool)
+            chosen = np.asarray(keep(self._normalisers[0](tiles.copy())), bool)
             cells, tiles = cells[chosen], tiles[chosen]
+        if not len(cells):
+            return
         self._fates[cells] = Fate.KEPT
-        self._bag.add(tiles, self._grid.coords(cells))
+        corners = self._grid.coords(cells)
+        if self._tiling.context:
+            tiles = np.hstack([tiles, [self._context.read(corner) for corner in corners]])
+        self._bag.add(self._normalisers[1](tiles), corners)
 
     def _read_if_sharp(self, cell: int) -> Image | None:
         tile = self._grid.read(cell)
@@ -94,12 +103,12 @@ class Cutter:
         return tile if sharp else None
 
     @cached_property
-    def _normalise(self) -> stain.Normaliser:
+    def _normalisers(self) -> Normalisers:
         """From the first tiles drawn, so that neither the quota nor the classifier changes it."""
         tiles = (self._read_if_sharp(cell) for cell in self._candidates.tolist())
-        count = 0 if self._tiling.stain == "none" else STAIN_TILES
-        sample = list(islice((tile for tile in tiles if tile is not None), count))
-        return stain.estimate(self._tiling.stain, sample, self._tiling.stain_reference)
+        sample = islice((tile for tile in tiles if tile is not None), STAIN_TILES)
+        own = self._tiling
+        return normalisers(sample, own.stain, own.model_stain, own.stain_reference)
 
     def _room(self, count: int) -> Image:
         return np.empty((count, self._tiling.size, self._tiling.size, 3), np.uint8)
@@ -115,7 +124,7 @@ class Cutter:
             "format": handle.properties["openslide.vendor"],
             "reader": self._grid.level.reader,
             "downsample": self._grid.level.downsample,
-            "stain": self._normalise.notes if self.count else None,
+            "stain": self._normalisers[1].notes if self.count else None,
             "candidates": len(self._candidates),
             "examined": self._examined,
             "kept": self.count,

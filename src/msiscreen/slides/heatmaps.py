@@ -22,7 +22,8 @@ def draw_heatmap(
 ) -> Image:
     """Scores from 0 to 1 in the viridis colours, over the slide in grey. `notes` are the bag's."""
     width = max(SMALLEST_WIDTH, thumbnail.shape[1])
-    scale = width / notes["width"]
+    # A narrow strip of tiles would otherwise be drawn very tall.
+    scale = min(width / notes["width"], max(4 * width, len(thumbnail)) / notes["height"])
     grey = cv2.cvtColor(thumbnail, cv2.COLOR_RGB2GRAY)
     grey = cv2.resize(grey, (width, max(1, round(notes["height"] * scale))))
     picture = np.repeat(grey[..., None], 3, axis=2).astype(np.float32)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from msiscreen.slides import stain
+from msiscreen.slides.normalisers import normalisers
 from msiscreen.study.bags import Image
 from msiscreen.study.errors import UnusableFile
 from msiscreen.study.images import read_image, resized, store_images
@@ -36,17 +36,21 @@ def prepare_tiles(
             return None
 
     readable = (tile for tile in map(read_if_usable, paths) if tile is not None)
-    sample = list(islice(readable, 0 if settings["stain"] == "none" else STAIN_TILES))
-    normalise = stain.estimate(settings["stain"], sample, settings["stain_reference"])
+    for_classifier, for_models = normalisers(
+        islice(readable, STAIN_TILES),
+        settings["stain"],
+        settings.get("model_stain"),
+        settings["stain_reference"],
+    )
 
     def prepare(path: Path) -> tuple[Image | None, dict[str, Any]]:
         nonlocal kept
         if kept == wanted:
             return None, {"dropped": "beyond max_tiles"}
-        tile = normalise(read(path)[None])
-        if keep and not keep(tile)[0]:
+        tile = read(path)[None]
+        if keep and not keep(for_classifier(tile.copy()))[0]:
             return None, {"dropped": "other tissue"}
         kept += 1
-        return tile[0], {}
+        return for_models(tile)[0], {}
 
     return store_images(paths, prepare, folder)

@@ -15,6 +15,8 @@ class Tiling:
     max_tiles: int | None = 500  # for each patient
     stain: str = "macenko"  # or reinhard, or none
     stain_reference: dict[str, Any] | None = None  # from fit_reference; None is the built-in one
+    model_stain: str | None = None  # for the stored tiles, if `stain` is the classifier's alone
+    context: tuple[float, ...] = ()  # wider views, as multiples of a tile's side
     seed: int = 0
     min_tissue: float = 0.5  # the share of a tile that must be tissue
     min_sharpness: float = 1.0  # see tissue.sharpness; 0 keeps blurred tiles

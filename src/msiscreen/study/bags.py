@@ -1,7 +1,8 @@
 """The bag container: an HDF5 file of prepared images, or of their embeddings.
 
-`items` holds one entry an image: uint8 (side, side, 3) RGB, or a float32 vector. Tiles of a slide
-also have `coords`: x and y of each tile's top left corner, in pixels of the slide's level 0.
+`items` holds one entry an image: uint8 (side, side, 3) RGB, or a vector. Wider views of a tile's
+spot stand below it, in one tall image. Tiles of a slide also have `coords`: x and y of each tile's
+top left corner, in pixels of the slide's level 0.
 """
 
 import json
@@ -31,7 +32,7 @@ class BagWriter:
 
     def add(self, items: NDArray[Any], coords: NDArray[np.int64] | None = None) -> None:
         """Append a batch: the first axis runs over images."""
-        self._extend("items", items, chunk=1)
+        self._extend("items", items, chunk=1 if items.ndim > 2 else min(len(items), 256))
         if coords is not None:
             self._extend("coords", coords, chunk=512)
         self.count += len(items)

@@ -49,7 +49,7 @@ def read_characteristics(config: Config, cohort: Cohort) -> Characteristics:
         for source in clinical_sources(config)
         for name in cohort.rows.get(source, pd.DataFrame())
     ]
-    named = [*config.report.columns, *config.report.subgroups]
+    named = [*config.report.columns, *config.report.subgroups, *config.named_columns]
     tables = _patient_tables(config)
     headers = [*map(str, own), *tables[0].headers]
     usual = [
@@ -60,7 +60,7 @@ def read_characteristics(config: Config, cohort: Cohort) -> Characteristics:
     mistakes = Mistakes()
     for name in [*named, *usual]:
         if header_key(name) == header_key(config.id):
-            mistakes.add(f"report: '{name}' is the patient ID. Remove it.")
+            mistakes.add(f"'{name}' is the patient ID, and describes no one. Name another column.")
         elif header_key(name) not in known:
             with mistakes.gather() if name in named else suppress(StudyError):
                 known[header_key(name)] = _column(tables, name, config.id, cohort)
@@ -73,9 +73,14 @@ def read_characteristics(config: Config, cohort: Cohort) -> Characteristics:
         found = {name: known[key].reindex(cohort.included) for key, name in spelt.items()}
         return pd.DataFrame(found, index=cohort.included).dropna(axis=1, how="all")
 
+    for name in config.sensitivity.correlate:
+        if not pd.api.types.is_numeric_dtype(known[header_key(name)]):
+            raise StudyError(f"sensitivity.correlate: '{name}' holds no numbers. Remove it.")
+    whole = {name: known[header_key(name)] for name in config.named_columns}
     return Characteristics(
         chosen(config.report.columns or [*usual, *map(str, own)]),
         chosen([*filter(None, [config.site]), *usual, *config.report.subgroups]),
+        pd.DataFrame(whole, index=cohort.included),
     )
 
 

@@ -16,6 +16,7 @@ LEARNERS = {
     "xgboost": "tabular.boosters:xgboost",
     "lightgbm": "tabular.boosters:lightgbm",
     "catboost": "tabular.boosters:catboost",
+    "naive_bayes": "tabular.bayes:naive_bayes",
     "blend": "tabular.blend:blend",
 }
 
@@ -57,6 +58,7 @@ PREPARERS = {
     "tiles": "slides.ready_cut:prepare_tiles",
     "slides": "slides.preparing:prepare_slides",
     "radiomics": "radiomics.preparing:prepare_scans",
+    "features": "features.reading:prepare_features",
 }
 
 TILE_PICKER = "networks.tissue:TilePicker"

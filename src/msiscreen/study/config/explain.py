@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from pydantic import Field
 
 from msiscreen.study.config.imported import ImportedModel
-from msiscreen.study.config.models import Ensemble, Model
+from msiscreen.study.config.models import Ensemble, Model, SummaryModel
 from msiscreen.study.config.section import Section, Several
 from msiscreen.study.errors import suggest
 
@@ -36,13 +36,17 @@ class Explain(Section):
             if name in ensembles:
                 yield f"explain.models: '{name}' is a vote. Name its members instead."
             elif name in models:
-                yield f"explain.models: '{name}' is imported, with no inputs to explain. Remove it."
+                yield f"explain.models: '{name}' has scores, and no inputs to explain. Remove it."
             else:
                 yield f"explain.models: '{name}' is no model. {suggest(name, able)}"
 
 
 def _explainable(models: Mapping[str, Model], ensembles: Mapping[str, Ensemble]) -> list[str]:
     return [
-        *(name for name, model in models.items() if not isinstance(model, ImportedModel)),
+        *(
+            name
+            for name, model in models.items()
+            if not isinstance(model, ImportedModel | SummaryModel)
+        ),
         *(name for name, ensemble in ensembles.items() if ensemble.method == "stack"),
     ]

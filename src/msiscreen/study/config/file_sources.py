@@ -1,6 +1,6 @@
 """What the config of every source of raw files has."""
 
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -63,3 +63,11 @@ class ImageSource(FileSource):
     """A pattern with `{patient}`, `*`, `?` and `**`, such as `data/frames/{patient}/*`."""
     size: int = Field(224, ge=32, le=1024)
     """The side in pixels at which images are stored and shown to networks."""
+
+
+class FeaturesSource(FileSource):
+    """Embeddings that STAMP, TRIDENT or CLAM wrote: one HDF5 file a slide."""
+
+    kind: Literal["features"]
+    files: Pattern | None = None
+    """A pattern with `{patient}`, such as `data/uni/{patient}-*.h5`."""

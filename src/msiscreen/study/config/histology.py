@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from msiscreen.study.config.file_sources import ImageSource
-from msiscreen.study.config.models import Training, Weights
+from msiscreen.study.config.networks import Training, Weights
 from msiscreen.study.config.section import Count, OneOf, Several, Share
 
 Stain = Annotated[str, OneOf(["macenko", "reinhard", "none"])]
@@ -19,8 +19,12 @@ class HistologySource(ImageSource):
     """Stain normalisation, estimated for each slide, or over a patient's ready-cut tiles."""
     stain_reference: str | None = None
     """An image of the colours to aim at, in place of the built-in reference."""
+    model_stain: Stain | None = None
+    """The normalisation of the stored tiles, if only the `tissue` classifier is to see `stain`."""
     keep: Several[str] = Field(default_factory=lambda: [EVERY], min_length=1)
     """The classes of the `tissue` classifier to keep, or `all`."""
+    keep_others: bool = False
+    """Keep all classes but those in `keep`."""
     max_tiles: Count | Literal["all"] = "all"
     """A seeded sample of at most this many tiles a patient is kept."""
 
@@ -56,6 +60,10 @@ class SlidesSource(HistologySource):
     """A seeded sample of at most this many tiles a patient is kept."""
     microns: float = Field(256, ge=16, le=4096)
     """A tile's side on the glass."""
+    context: Several[Annotated[float, Field(gt=1, le=16)]] = Field(
+        default_factory=list, max_length=3
+    )
+    """Wider views of each tile's spot, as multiples of `microns`. A network sees them together."""
     mpp: float | None = Field(None, gt=0, le=64)
     """Microns a pixel, for slides whose file does not say. It is never guessed."""
     outlines: str | None = Field(None, pattern=r"\{slide\}")

@@ -19,7 +19,9 @@ ORDER = [
     "TableSource",
 ]
 ORDER += ["EndoscopySource", "Quality", "TilesSource", "SlidesSource", "RadiomicsSource"]
-ORDER += ["LearnerModel", "SelectionStep", "EncoderModel", "NetworkModel", "Ensemble", "Tissue"]
+ORDER += ["FeaturesSource"]
+ORDER += ["LearnerModel", "SelectionStep", "EncoderModel", "NetworkModel", "MilModel"]
+ORDER += ["SummaryModel", "Ensemble", "Tissue"]
 
 
 def schema_text() -> str:

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from msiscreen.study.config.file_sources import ImageSource
+from msiscreen.study.config.file_sources import FeaturesSource, ImageSource
 from msiscreen.study.config.histology import SlidesSource, TilesSource
 from msiscreen.study.config.radiomics import RadiomicsSource
 from msiscreen.study.config.section import Section, Several, Share
@@ -54,7 +54,7 @@ class EndoscopySource(ImageSource):
     """Limits for blurred, overexposed, dark and narrow-band frames."""
 
 
-KINDS = ("table", "endoscopy", "tiles", "slides", "radiomics")
+KINDS = ("table", "endoscopy", "tiles", "slides", "radiomics", "features")
 
 
 def _known_kind(source: Any) -> Any:
@@ -70,7 +70,7 @@ def _known_kind(source: Any) -> Any:
 
 
 Source = Annotated[
-    TableSource | EndoscopySource | TilesSource | SlidesSource | RadiomicsSource,
+    TableSource | EndoscopySource | TilesSource | SlidesSource | RadiomicsSource | FeaturesSource,
     Field(discriminator="kind"),
     BeforeValidator(_known_kind),
 ]

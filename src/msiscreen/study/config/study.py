@@ -1,24 +1,27 @@
 """The top level of the config, and the checks that span its parts."""
 
 from collections.abc import Iterator
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
+from msiscreen.study.config.analyses import Sensitivity, Transfer
 from msiscreen.study.config.explain import Explain
 from msiscreen.study.config.file_sources import ImageSource
 from msiscreen.study.config.histology import EVERY, HistologySource, Tissue
-from msiscreen.study.config.models import Ensemble, LearnerModel, Model
+from msiscreen.study.config.imported import ImportedModel
+from msiscreen.study.config.models import Ensemble, LearnerModel, Model, NetworkModel, SummaryModel
 from msiscreen.study.config.report import Report
 from msiscreen.study.config.section import Name, OneOf, Section, Several
 from msiscreen.study.config.sources import Source
+from msiscreen.study.config.twins import Twin, twins_of
 from msiscreen.study.config.where import Where
 from msiscreen.study.errors import suggest
 from msiscreen.study.values import fold
 
 SPLITS = ("cv", "test", "unlabelled")
 COHORT_COLUMNS = ("patient", "external", "left_out")
-RESULT_FOLDERS = ("embeddings", "features", "pictures", "sources", "tissue", "weights")
+RESULT_FOLDERS = ("embeddings", "export", "features", "pictures", "sources", "tissue", "weights")
 
 
 class Target(Section):
@@ -146,6 +149,12 @@ class Config(Section):
     """Repeats cross-validation over new folds of the same `cv` patients."""
     shuffled: Repeats | None = None
     """Repeats cross-validation with the labels shuffled, which must give chance."""
+    transfer: Transfer | None = None
+    """Transfer to a new site. It changes none of the study's own models."""
+    sensitivity: Sensitivity = Sensitivity()
+    """Sensitivity analyses."""
+    export_embeddings: bool = False
+    """Write each encoder's embeddings to `results/export`, as STAMP reads them."""
     explain: Explain = Explain()
     """Which models are explained, and at what length."""
     report: Report = Report()
@@ -157,6 +166,57 @@ class Config(Section):
             if isinstance(source, HistologySource) and not source.keep:
                 source.keep = ["tumour" if self.tissue else EVERY]
         return self
+
+    @model_validator(mode="after")
+    def _implied_parts_exist(self) -> Self:
+        for name, twin in self.twins:
+            (source,) = self.models[name].source
+            own, other = f"{source}_{twin.suffix}", f"{name}_{twin.suffix}"
+            copies: list[tuple[dict[str, Any], str, Any]] = [
+                (self.sources, own, self.sources[source].model_copy(update=twin.changes)),
+                (self.models, other, self.models[name].model_copy(update={"source": [own]})),
+            ]
+            for part, key, copy in copies:
+                if part.setdefault(key, copy).model_dump() != copy.model_dump():
+                    raise ValueError(
+                        f"sensitivity.{twin.analysis} needs the name '{key}'. Free it."
+                    )
+        for model in self.models.values():
+            if isinstance(model, SummaryModel) and model.image_scores in self.models:
+                model._source = self.models[model.image_scores].source
+        return self
+
+    @property
+    def twins(self) -> list[tuple[str, Twin]]:
+        """Each model that gets a twin, which is named after it and the twin's suffix."""
+        found = [
+            (name, twin)
+            for name, model in self.models.items()
+            if name in (self.sensitivity.models or [name]) and not isinstance(model, SummaryModel)
+            for source in map(self.sources.get, model.source[:1])
+            if isinstance(source, HistologySource)
+            for twin in twins_of(source, self.sensitivity)
+        ]
+        made = {f"{name}_{twin.suffix}" for name, twin in found}
+        return [(name, twin) for name, twin in found if name not in made]
+
+    @property
+    def analysed(self) -> list[str]:
+        """The models and ensembles of the sensitivity analyses."""
+        made = {f"{name}_{twin.suffix}" for name, twin in self.twins}
+        every = [name for name in [*self.models, *self.ensembles] if name not in made]
+        return self.sensitivity.models or every
+
+    @property
+    def transferable(self) -> list[str]:
+        derived = (ImportedModel, SummaryModel)
+        return [name for name, model in self.models.items() if not isinstance(model, derived)]
+
+    @property
+    def named_columns(self) -> list[str]:
+        """Columns of the patient table that are read, but are no model's input."""
+        unlearnt = [getattr(model, "unlearn", None) for model in self.models.values()]
+        return list(dict.fromkeys([*filter(None, unlearnt), *self.sensitivity.correlate]))
 
     @property
     def weight_files(self) -> dict[str, str]:
@@ -173,7 +233,10 @@ class Config(Section):
     def sources_of(self, name: str) -> list[str]:
         """The sources behind a model or an ensemble."""
         if name in self.models:
-            return self.models[name].source
+            model = self.models[name]
+            if isinstance(model, SummaryModel):
+                return self.sources_of(model.image_scores)
+            return [*model.source, *getattr(model, "passed", [])]
         ensemble = self.ensembles[name]
         inner = [source for member in ensemble.of for source in self.sources_of(member)]
         return sorted({*inner, *ensemble.passed})
@@ -182,9 +245,7 @@ class Config(Section):
         """Names that clash, or that refer to nothing."""
         yield from self._clashes()
         for name, model in self.models.items():
-            for source in model.source:
-                needs_images = not isinstance(model, LearnerModel)
-                yield from self._unsuitable(f"models.{name}.source", source, needs_images)
+            yield from self._unsuitable_inputs(f"models.{name}", model)
         defined = list(self.models)
         for name, ensemble in self.ensembles.items():
             for member in ensemble.of:
@@ -194,7 +255,7 @@ class Config(Section):
                         + suggest(member, defined)
                     )
             for source in ensemble.passed:
-                yield from self._unsuitable(f"ensembles.{name}.with", source, needs_images=False)
+                yield from self._unsuitable(f"ensembles.{name}.with", source, "rows")
             defined.append(name)
         if self.primary and self.primary not in defined:
             yield f"primary: '{self.primary}' is no model. {suggest(self.primary, defined)}"
@@ -210,6 +271,7 @@ class Config(Section):
         for key, rerun in self.reruns.items():
             for name in set(rerun.models).difference(defined):
                 yield f"{key}.models: '{name}' is no model. {suggest(name, defined)}"
+        yield from self._unsuitable_analyses(defined)
         for name, model in self.models.items():
             if getattr(model, "combat", False) and not self.site:
                 yield f"models.{name}.combat: name the column of hospitals or scanners as `site`."
@@ -226,10 +288,44 @@ class Config(Section):
                     yield f"{part}: the name '{name}' is already in use. Choose another."
                 taken.append(name.casefold())
 
-    def _unsuitable(self, place: str, source: str, needs_images: bool) -> Iterator[str]:
-        if source not in self.sources:
-            yield f"{place}: '{source}' is no source. {suggest(source, self.sources)}"
-        elif needs_images and not isinstance(self.sources[source], ImageSource):
-            yield f"{place}: '{source}' holds no images. Use `learner` alone on it."
-        elif not needs_images and isinstance(self.sources[source], ImageSource):
-            yield f"{place}: '{source}' holds images, so it needs a `network` or an `encoder`."
+    def _unsuitable_inputs(self, place: str, model: Model) -> Iterator[str]:
+        if isinstance(model, SummaryModel):
+            networks = [name for name, own in self.models.items() if isinstance(own, NetworkModel)]
+            if model.image_scores not in networks:
+                hint = suggest(model.image_scores, networks)
+                yield f"{place}.image_scores: '{model.image_scores}' is no `network` model. {hint}"
+            return
+        sees_images = getattr(model, "network", None) or getattr(model, "encoder", None)
+        shapes = ["rows", "embeddings"] if isinstance(model, LearnerModel) else ["embeddings"]
+        for source in model.source:
+            yield from self._unsuitable(
+                f"{place}.source", source, *(["images"] if sees_images else shapes)
+            )
+        for source in getattr(model, "passed", []):
+            yield from self._unsuitable(f"{place}.with", source, "rows")
+        if table := getattr(model, "pretrain", None):
+            yield from self._unsuitable(f"{place}.pretrain", table, "rows")
+
+    def _unsuitable(self, place: str, name: str, *shapes: str) -> Iterator[str]:
+        if not (source := self.sources.get(name)):
+            yield f"{place}: '{name}' is no source. {suggest(name, self.sources)}"
+        elif isinstance(source, ImageSource):
+            if "images" not in shapes:
+                yield f"{place}: '{name}' holds images, so it needs a `network` or an `encoder`."
+        elif "images" in shapes:
+            yield f"{place}: '{name}' holds no images. Use `learner` alone on it."
+        elif (shape := "embeddings" if source.kind == "features" else "rows") not in shapes:
+            yield f"{place}: '{name}' holds {shape}, and this needs {shapes[0]}. Name another."
+
+    def _unsuitable_analyses(self, defined: list[str]) -> Iterator[str]:
+        for name in sorted(set(self.sensitivity.models) - set(defined)):
+            yield f"sensitivity.models: '{name}' is no model. {suggest(name, defined)}"
+        if self.sensitivity.tissue and not self.tissue:
+            yield "sensitivity.tissue needs a tissue classifier. Add `tissue: {classes: FOLDER}`."
+        if self.transfer:
+            if (cohort := self.transfer.cohort) not in self.external:
+                hint = suggest(cohort, self.external)
+                yield f"transfer.cohort: '{cohort}' is no external cohort. {hint}"
+            for name in sorted(set(self.transfer.models) - set(self.transferable)):
+                hint = suggest(name, self.transferable)
+                yield f"transfer.models: '{name}' is no model that can be tuned. {hint}"
