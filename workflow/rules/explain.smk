@@ -1,6 +1,7 @@
+ON_IMAGES = [*specs.networks, *specs.encoded]
 EXPLAINED = plan.config.explain.chosen(plan.config.models, plan.config.ensembles)
-ENCODERS = [name for name in specs.learners if hasattr(plan.config.models[name], "encoder")]
-ON_IMAGES = [*specs.networks, *ENCODERS]
+# Feature files have no image to show, and their columns mean nothing to a reader.
+EXPLAINED = [name for name in EXPLAINED if name in ON_IMAGES or name not in specs.embedded]
 EXHIBITS = {
     "manifest": "results/{name}/explanations/{model}.json",
     "figures": directory("results/{name}/figures/explain/{model}"),
@@ -9,8 +10,9 @@ EXHIBITS = {
 
 
 def explanations(target):
-    """The manifests of a target's explanations, for the report."""
-    return expand(EXHIBITS["manifest"], name=target, model=EXPLAINED)
+    """The manifests of a target's explanations and further analyses, for the report."""
+    own = expand(EXHIBITS["manifest"], name=target, model=EXPLAINED)
+    return own + expand(SENSITIVITY, name=target)
 
 
 def explanation_spec(script, *settings):
@@ -32,16 +34,10 @@ def rows_to_explain(wildcards):
 
 def images_to_explain(wildcards):
     name, model = wildcards.name, wildcards.model
-    (source,) = plan.config.models[model].source
-    shared = {"files": f"results/sources/{source}.csv", "bags": shards_of(source)}
-    if model in ENCODERS:
-        folder = "results/embeddings/{source}/" + specs.encoder_of(model)
-        return shared | {
-            "fits": f"results/{name}/models/{model}",
-            "weights": specs.start_of(model),
-            "embeddings": shards_of(source, folder),
-        }
-    return shared | {
+    if model in specs.encoded:
+        own = {"fits": f"results/{name}/models/{model}", "weights": specs.start_of(model)}
+        return images_of(model) | embeddings_of(model) | own
+    return images_of(model) | {
         "fits": [f"results/{name}/models/{model}/{fold}.fit" for fold in plan.fits[name]],
         "image_scores": f"results/{name}/image_scores/{model}.csv",
     }
@@ -102,7 +98,7 @@ rule explain_images:
 rule gather_apparent:
     localrule: True
     input:
-        expand("results/{{name}}/apparent/{model}.csv", model=FITTED),
+        expand("results/{{name}}/apparent/{model}.csv", model=FITTED + specs.attending + specs.summaries),
     output:
         "results/{name}/apparent.csv",
     params:

@@ -1,4 +1,4 @@
-HEATMAPS = expand("results/{name}/heatmaps/{network}", name=plan.config.targets, network=specs.on_slides)
+HEATMAPS = expand("results/{name}/heatmaps/{model}", name=plan.config.targets, model=specs.on_slides)
 
 if plan.tissue:
 
@@ -34,13 +34,13 @@ if plan.tissue:
 
 rule draw_heatmaps:
     input:
-        unpack(images_of),
-        scores="results/{name}/image_scores/{network}.csv",
+        unpack(lambda w: images_of(w.model)),
+        scores="results/{name}/image_scores/{model}.csv",
     output:
-        directory("results/{name}/heatmaps/{network}"),
+        directory("results/{name}/heatmaps/{model}"),
     params:
         spec=spec_of("draw_heatmaps"),
     log:
-        "logs/draw_heatmaps/{name}/{network}.log",
+        "logs/draw_heatmaps/{name}/{model}.log",
     script:
         "../scripts/draw_heatmaps.py"

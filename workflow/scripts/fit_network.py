@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from msiscreen.pipeline.finetuning import fit_network
-from msiscreen.pipeline.job import job
+from msiscreen.pipeline.job import job, paths
 
 with job(snakemake):
     fit_network(
@@ -10,5 +10,7 @@ with job(snakemake):
         Path(snakemake.input.patients),
         Path(snakemake.input.files),
         Path(snakemake.input.weights),
+        snakemake.params.groups.value.frame(),
+        paths(snakemake.input.passed),
         Path(snakemake.output[0]),
     )

@@ -10,7 +10,6 @@ with job(snakemake):
         Path(snakemake.input.patients),
         Path(snakemake.input.files),
         paths(snakemake.input.fits),
-        Path(snakemake.output.patients),
-        Path(snakemake.output.images),
-        Path(snakemake.output.apparent),
+        paths(snakemake.input.passed),
+        {name: Path(path) for name, path in snakemake.output.items()},
     )

@@ -55,7 +55,7 @@ def add_reader_study(
 def add_learning_curves(fits: Mapping[str, Mapping[str, Any]], out: Exhibits) -> None:
     table = training.history_table(fits)
     caption = (
-        "The loss on augmented training images, and on the inner patients, whom each fit sets "
+        "The loss in training, and on the inner patients, whom each fit sets "
         "aside to choose its epoch. If the first falls as the second rises, the network overfits."
     )
     paths = out.figure("learning_curves", "Training", "Learning curves", caption, table)

@@ -31,7 +31,9 @@ class Picture:
     score: float
 
     def pixels(self) -> Image:
-        return read_items(self.bag, self.position)
+        """Without any wider views."""
+        image: Image = read_items(self.bag, self.position)
+        return image[: image.shape[1]]
 
 
 class Viewer(ABC):
@@ -82,17 +84,60 @@ class NetworkViewer(Viewer):
         return self.image_scores.get_group(patient).to_numpy(np.float64)
 
     def _head(self, patient: str) -> tuple[Any, Floats]:
-        return self._network(self._fit_of(patient), headless=False), np.ones(1)
+        network = self._network(self._fit_of(patient), headless=False)
+        return network, np.eye(network.model.num_classes)[0]
 
 
-class EncoderViewer(Viewer):
-    """For a frozen encoder. Its learner is the head, and scores an image as it would a mean."""
+class FrozenViewer(Viewer):
+    """For a model on a frozen encoder's embeddings."""
 
     def __init__(self, *shared: Any, weights: Path, embeddings: Callable[[Path], Path]) -> None:
-        from msiscreen.tabular.storage import restored
-
         super().__init__(*shared)
         self.weights, self.embeddings = weights, embeddings
+
+    def _vectors(self, bag: Path) -> Floats:
+        return read_items(self.embeddings(bag)).astype(np.float64)
+
+    def _at(self, places: list[tuple[Path, int]]) -> Floats:
+        vectors = cache(self._vectors)
+        return np.array([vectors(bag)[at] for bag, at in places])
+
+    def _head(self, patient: str) -> tuple[Any, Floats]:
+        bags = self.files.loc[self.files["patient"] == patient, "bag"].unique()
+        vectors = np.vstack([self._vectors(Path(bag)) for bag in bags])
+        height, width, _ = read_items(Path(bags[0]), 0).shape
+        direction = self._direction(patient, vectors)[: vectors.shape[1] * width // height]
+        return self._network(self.weights, headless=True), direction
+
+    @abstractmethod
+    def _direction(self, patient: str, vectors: Floats) -> Floats: ...
+
+
+class AttentionViewer(FrozenViewer):
+    """An image's score is its part of the patient's logit, beyond the prior."""
+
+    def _attention(self, patient: str) -> tuple[Any, float]:
+        from msiscreen.mil.attention import restored
+
+        fit = load_fit(self._fit_of(patient))
+        return restored(fit), fit.facts["prior"]
+
+    def _scores(self, patient: str, places: list[tuple[Path, int]]) -> Floats:
+        network, prior = self._attention(patient)
+        look = network.look(self._at(places))
+        return np.asarray(look.attention * (look.logits - prior))
+
+    def _direction(self, patient: str, vectors: Floats) -> Floats:
+        return np.asarray(self._attention(patient)[0].steepest(vectors))
+
+
+class EncoderViewer(FrozenViewer):
+    """Its learner is the head, and scores an image as it would a mean."""
+
+    def __init__(self, *shared: Any, **own: Any) -> None:
+        from msiscreen.tabular.storage import restored
+
+        super().__init__(*shared, **own)
         self._learner = cache(lambda path: restored(load_fit(path)))
 
     def _rows(self, patient: str, vectors: Floats) -> pd.DataFrame:
@@ -101,19 +146,13 @@ class EncoderViewer(Viewer):
             rows[SITE] = fold(self.patients["site"][patient])
         return rows
 
-    def _vectors(self, bag: Path) -> Floats:
-        return read_items(self.embeddings(bag)).astype(np.float64)
-
     def _scores(self, patient: str, places: list[tuple[Path, int]]) -> Floats:
-        vectors = cache(self._vectors)
-        rows = self._rows(patient, np.array([vectors(bag)[at] for bag, at in places]))
+        rows = self._rows(patient, self._at(places))
         return np.asarray(self._learner(self._fit_of(patient)).predict(rows))
 
-    def _head(self, patient: str) -> tuple[Any, Floats]:
-        bags = self.files.loc[self.files["patient"] == patient, "bag"].unique()
-        mean = np.vstack([self._vectors(Path(bag)) for bag in bags]).mean(axis=0, keepdims=True)
-        direction = steepest(self._learner(self._fit_of(patient)), self._rows(patient, mean))
-        return self._network(self.weights, headless=True), direction[: mean.shape[1]]
+    def _direction(self, patient: str, vectors: Floats) -> Floats:
+        row = self._rows(patient, vectors.mean(axis=0, keepdims=True))
+        return steepest(self._learner(self._fit_of(patient)), row)
 
 
 def steepest(model: Any, row: pd.DataFrame) -> Floats:

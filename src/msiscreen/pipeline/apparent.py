@@ -14,7 +14,7 @@ def predict_apparent(
     model: str, patients: pd.DataFrame, having: pd.Index, score: Callable[[str, pd.Index], Floats]
 ) -> pd.DataFrame:
     """As `folds.predict_all`. A patient with no fold is scored by the final fit."""
-    training = patients[patients["split"] == "cv"].assign(split="apparent", fold="")
+    training = patients.query("split == 'cv' and fold != ''").assign(split="apparent", fold="")
     return folds.predict_all(model, training, having, score)
 
 

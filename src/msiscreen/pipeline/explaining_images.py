@@ -8,8 +8,9 @@ from threadpoolctl import threadpool_limits
 
 from msiscreen.explain import images
 from msiscreen.explain.gallery import KEY_COLUMNS
-from msiscreen.explain.viewers import EncoderViewer, NetworkViewer, Viewer
+from msiscreen.explain.viewers import AttentionViewer, EncoderViewer, NetworkViewer, Viewer
 from msiscreen.pipeline.explaining import ExplanationJob
+from msiscreen.study.fits import FINAL
 from msiscreen.study.folds import read_predictions
 from msiscreen.study.index import read_index, usable
 from msiscreen.study.outputs import read_csv, write_csv
@@ -27,7 +28,8 @@ def explain_encoder(
     job: ExplanationJob, index: Path, scores: Path, weights: Path, shards: Sequence[Path]
 ) -> None:
     folders = {shard.name: shard for shard in shards}
-    viewer = EncoderViewer(
+    attends = "shape" in job.facts[FINAL]
+    viewer = (AttentionViewer if attends else EncoderViewer)(
         usable(read_index(index)),
         job.patients,
         job.fits,
@@ -36,6 +38,8 @@ def explain_encoder(
     )
     with threadpool_limits(1):
         _show_cases(job, viewer, scores)
+    if attends:
+        images.add_learning_curves(job.facts, job.exhibits)
     job.exhibits.save(job.out["manifest"])
 
 

@@ -1,7 +1,8 @@
 """Jobs that fine-tune a network in one fold, and score images and patients with the stored fits."""
 
-from collections.abc import Mapping, Sequence
-from functools import cache, partial
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -9,35 +10,67 @@ import numpy as np
 import pandas as pd
 
 from msiscreen.evaluation.risk import Floats, RiskMap, expit
-from msiscreen.networks.pooling import pool
-from msiscreen.networks.sampling import Subject
+from msiscreen.networks.pooling import branch_logit, pool
 from msiscreen.pipeline.apparent import predict_apparent
+from msiscreen.pipeline.branches import branch_values, fit_branch_columns
+from msiscreen.pipeline.image_scores import write_image_scores
+from msiscreen.pipeline.rows import read_rows, rows_digest
+from msiscreen.pipeline.subjects import content_of, resuming_fit, subjects_of
 from msiscreen.study import folds
-from msiscreen.study.bags import read_coords
 from msiscreen.study.cache import Cache, digest, file_digest
-from msiscreen.study.config.models import NetworkModel
-from msiscreen.study.fits import FINAL, StoredFit, cached_fit, load_fit
-from msiscreen.study.index import bags_by_patient, read_index, usable
+from msiscreen.study.config.networks import NetworkModel
+from msiscreen.study.fits import StoredFit, load_fit
+from msiscreen.study.index import bags_by_patient, read_index
 from msiscreen.study.outputs import write_csv
 from msiscreen.study.progress import Progress
 
 
 def fit_network(
-    spec: Mapping[str, Any], fold: str, patients: Path, index: Path, start: Path, out: Path
+    spec: Mapping[str, Any],
+    fold: str,
+    patients: Path,
+    index: Path,
+    start: Path,
+    groups: pd.DataFrame,
+    passed: Sequence[Path],
+    out: Path,
 ) -> None:
-    bags = bags_by_patient(read_index(index))
-    labels = folds.training_labels(folds.read_patients(patients), fold, pd.Index(list(bags)))
-    folds.require_both_classes(labels, "This model")
-    subjects = {str(id_): Subject(int(label), bags[str(id_)]) for id_, label in labels.items()}
+    """`start` has the first weights or, if the spec says `tunes`, is the fit to go on from."""
+    tunes, bags = spec["tunes"], bags_by_patient(read_index(index))
+    subjects = subjects_of(folds.read_patients(patients), fold, bags, groups, tunes)
+    labels = pd.Series({patient: one.label for patient, one in subjects.items()})
+    rows = read_rows(passed, how="outer").reindex(labels.index)
 
-    def fit() -> StoredFit:
+    def fit(workspace: Path) -> StoredFit:
         from msiscreen.networks.finetuning import fine_tune
 
-        model = NetworkModel.model_validate(spec["model"])
-        return fine_tune(load_fit(start), subjects, model, spec["seed"]).noting(**spec)
+        first, model = load_fit(start), NetworkModel.model_validate(spec["model"])
+        columns, own = StoredFit({}), subjects
+        if passed:
+            columns = first if tunes else fit_branch_columns(rows, labels, spec["seed"])
+            values = dict(zip(own, branch_values(columns, rows, labels.index), strict=True))
+            own = {
+                id_: replace(one, values=tuple(values[id_].tolist())) for id_, one in own.items()
+            }
+        done = fine_tune(first, own, model, spec["seed"], workspace, tunes)
+        return StoredFit({**columns.facts, **done.facts, **spec}, {**columns.parts, **done.parts})
 
-    content = {id_: (own.label, [bag.name for bag, _ in own.bags]) for id_, own in subjects.items()}
-    cached_fit(digest(spec, file_digest(start), content), fit, out)
+    key = digest(spec, file_digest(start), content_of(subjects), rows_digest(rows))
+    resuming_fit(key, fit, out)
+
+
+def network_risks(
+    fit: StoredFit, logits_of: Callable[[str], Floats], rows: pd.DataFrame, patients: pd.Index
+) -> tuple[Floats, dict[str, Floats]]:
+    """The patients' risks and their images' scores. `rows` are for a clinical branch alone."""
+    branch = fit.facts["branch"]
+    values = branch_values(fit, rows, patients).tolist() if branch else [[]] * len(patients)
+    logits = {
+        patient: logits_of(patient) + branch_logit(branch, own)
+        for patient, own in zip(patients, values, strict=True)
+    }
+    pooled = [pool(own, **fit.facts["pooling"]) for own in logits.values()]
+    return RiskMap(**fit.facts["risk"])(pooled), {id_: expit(own) for id_, own in logits.items()}
 
 
 def score_network(
@@ -46,50 +79,44 @@ def score_network(
     patients: Path,
     index: Path,
     fits: Sequence[Path],
-    out: Path,
-    images_out: Path,
-    apparent: Path,
+    passed: Sequence[Path],
+    out: Mapping[str, Path],
 ) -> None:
-    files, assigned = usable(read_index(index)), folds.read_patients(patients)
-    bags = bags_by_patient(files)
-    logits: dict[tuple[str, str], Floats] = {}
-    having, progress = pd.Index(list(bags)), Progress("patients", len(bags))
+    files, assigned = read_index(index), folds.read_patients(patients)
+    bags, rows = bags_by_patient(files), read_rows(passed, how="outer")
+    having, images = pd.Index(list(bags)), dict[str, Floats]()
 
-    def score(name: str, chosen: pd.Index) -> Floats:
+    @lru_cache(1)
+    def opened(name: str) -> tuple[StoredFit, Callable[[Path], Any]]:
         path = next(path for path in fits if path.stem == name)
-        facts, identity = load_fit(path, parts=False).facts, file_digest(path)
+        fit, identity = load_fit(path, parts=bool(passed)), file_digest(path)
 
         @cache
         def runner() -> Any:
             from msiscreen.networks.inference import Runner
 
-            return Runner.load(load_fit(path), facts["model"]["precision"])
+            return Runner.load(load_fit(path), fit.facts["model"]["precision"])
 
         def run(bag: Path, _: Path) -> Any:
             return runner().logits(bag).tolist()
 
-        pooled = []
-        for patient in chosen:
-            for bag, _ in bags[patient]:
-                entry = Cache().get(digest(spec, identity, bag.name), partial(run, bag))
-                logits[patient, str(bag)] = np.array(entry.value)
-            own = np.concatenate([logits[patient, str(bag)] for bag, _ in bags[patient]])
-            pooled.append(pool(own, **facts["pooling"]))
+        return (
+            fit,
+            lambda bag: Cache().get(digest(spec, identity, bag.name), partial(run, bag)).value,
+        )
+
+    def score(name: str, chosen: pd.Index) -> Floats:
+        (fit, of_bag), progress = opened(name), Progress(f"patients of fit {name}", len(chosen))
+
+        def logits_of(patient: str) -> Floats:
             progress.advance()
-        return RiskMap(**facts["risk"])(pooled)
+            return np.concatenate([of_bag(bag) for bag, _ in bags[patient]])
 
-    write_csv(folds.predict_all(model, assigned, having, score), out)
-    write_csv(_image_scores(files, logits).join(assigned, on="patient"), images_out)
-    # Last, since it replaces the out-of-fold logits.
-    progress = Progress("training patients", len(folds.training_labels(assigned, FINAL, having)))
-    write_csv(predict_apparent(model, assigned, having, score), apparent)
+        risks, own = network_risks(fit, logits_of, rows, chosen)
+        images.update(own)
+        return risks
 
-
-def _image_scores(files: pd.DataFrame, logits: Mapping[tuple[str, str], Floats]) -> pd.DataFrame:
-    rows, coords_of = [], {bag: read_coords(Path(bag)) for bag in set(files["bag"])}
-    wanted = files[["patient", "file", "bag", "first", "images"]]
-    for patient, file, bag, first, count in wanted.itertuples(index=False):
-        coords = coords_of[bag]
-        for at, score in enumerate(expit(logits[patient, bag][first : first + count]), first):
-            rows.append((patient, file, *((np.nan,) * 2 if coords is None else coords[at]), score))
-    return pd.DataFrame(rows, columns=["patient", "file", "x", "y", "score"])
+    write_csv(folds.predict_all(model, assigned, having, score), out["patients"])
+    write_image_scores(files, assigned, out["images"], score=images)
+    # Last, since it replaces the out-of-fold scores.
+    write_csv(predict_apparent(model, assigned, having, score), out["apparent"])

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
+
 from msiscreen.study.index import read_index
 from msiscreen.study.outputs import link, read_csv
 
@@ -31,6 +33,7 @@ def name_pictures(index: Path, folder: Path) -> None:
 
 
 def draw_heatmaps(index: Path, image_scores: Path, folder: Path) -> None:
+    """Of tile scores and, where the model has it, of attention beside them."""
     import PIL.Image
 
     from msiscreen.slides.heatmaps import draw_heatmap
@@ -38,19 +41,28 @@ def draw_heatmaps(index: Path, image_scores: Path, folder: Path) -> None:
     from msiscreen.study.images import read_image
 
     folder.mkdir(parents=True, exist_ok=True)
-    slides = read_index(index).query("bag != ''")
-    scores = read_csv(image_scores, {"x": "Int64", "y": "Int64", "score": "float64"}).groupby(
-        "file"
-    )
+    numbers = {"x": "Int64", "y": "Int64", "score": "float64", "attention": "float64"}
+    scores = read_csv(image_scores, numbers).dropna(subset="x")
+    if "attention" in scores:
+        scores["attention"] /= scores.groupby("patient")["attention"].transform("max")
+    by_file, slides = scores.groupby("file"), read_index(index)
+    slides = slides[slides["file"].isin(scores["file"])]
     names = picture_names(zip(slides["patient"], slides["file"], strict=True))
     for name, (_, slide) in zip(names, slides.iterrows(), strict=True):
-        tiles = scores.get_group(slide["file"])
-        caption = "Tile score, out of fold" if tiles["split"].iloc[0] == "cv" else "Tile score"
-        picture = draw_heatmap(
-            read_image(Path(slide["thumbnail"]), 4096),
-            read_notes(Path(slide["bag"])),
-            tiles[["x", "y"]].to_numpy("int64"),
-            tiles["score"].to_numpy(),
-            caption,
-        )
-        PIL.Image.fromarray(picture).save(folder / f"{name}.jpg", quality=88)
+        tiles, notes = by_file.get_group(slide["file"]), read_notes(Path(slide["bag"]))
+        # Feature files come with no picture of their slide.
+        thumbnail = np.full((1, 1, 3), 240, np.uint8)
+        if slide.get("thumbnail"):
+            thumbnail = read_image(Path(slide["thumbnail"]), 4096)
+        fold = ", out of fold" * (tiles["split"].iloc[0] == "cv")
+        captions = {
+            "score": f"Tile score{fold}",
+            "attention": "Attention, over the patient's highest",
+        }
+        coords = tiles[["x", "y"]].to_numpy("int64")
+        maps = [
+            draw_heatmap(thumbnail, notes, coords, tiles[column].to_numpy(), caption)
+            for column, caption in captions.items()
+            if column in tiles
+        ]
+        PIL.Image.fromarray(np.hstack(maps)).save(folder / f"{name}.jpg", quality=88)

@@ -42,9 +42,11 @@ class ReportSpecs:
         """The files behind a model's own inputs: rows, a source's index, or none."""
         if name in self.config.ensembles:
             return [f"results/features/{own}.parquet" for own in self.config.ensembles[name].passed]
-        if name in self.specs.networks:
+        if name in self.specs.networks + self.specs.summaries:
             return [f"results/sources/{self.config.models[name].source[0]}.csv"]
-        return self.specs.rows_of(name) if name in self.specs.learners else []
+        return (
+            self.specs.rows_of(name) if name in self.specs.learners + self.specs.attending else []
+        )
 
     def evaluation(self) -> Spec:
         models = self.config.models.items()
@@ -99,5 +101,5 @@ class ReportSpecs:
         if ensemble := self.config.ensembles.get(name):
             inner = all(self._is_within(member, sources) for member in ensemble.of)
             return inner and sources.issuperset(ensemble.passed)
-        own = self.config.models[name].source
+        own = self.config.sources_of(name)
         return bool(own) and sources.issuperset(own)

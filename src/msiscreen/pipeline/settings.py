@@ -43,6 +43,10 @@ def resolve_settings(name: str, source: FileSource) -> Settings:
     if isinstance(source, HistologySource):
         settings["stain_reference"] = _stain_reference(name, source)
         settings["max_tiles"] = None if source.max_tiles == EVERY else source.max_tiles
+        if source.keep_others and not source.is_classified:
+            raise StudyError(
+                f"sources.{name}.keep_others: name the classes to leave out in `keep`."
+            )
         settings["keep"] = source.keep if source.is_classified else []
     return settings
 
@@ -84,7 +88,7 @@ def resolve_tissue(config: Config, settings: dict[str, Settings]) -> TissueData 
     users += [source for name in heirs for source in config.models[name].source]
     look = {key: settings[(users or histology)[0]].get(key) for key in LOOK}
     data = _tissue_data(config.tissue, look)
-    for name in users:
+    for name in dict.fromkeys(users):
         for key in (key for key in LOOK if settings[name].get(key) != data.look[key]):
             wanted = "the same" if key == "stain_reference" else f"`{key}: {data.look[key]}` as"
             raise StudyError(
@@ -92,6 +96,10 @@ def resolve_tissue(config: Config, settings: dict[str, Settings]) -> TissueData 
             )
         own = settings[name]
         own["keep"] = match_classes(own.get("keep", []), data.classes, f"sources.{name}.keep")
+        if own.get("keep_others") and own["keep"]:
+            own["keep"] = [one for one in data.classes if one not in own["keep"]]
+            if not own["keep"]:
+                raise StudyError(f"sources.{name}.keep_others: no class is left. Keep fewer.")
     for name in heirs:
         model = config.models[name]
         if (getattr(model, "network", None) or getattr(model, "encoder", None)) != data.look[

@@ -16,7 +16,14 @@ from msiscreen.pipeline.settings import TissueData
 from msiscreen.study.cache import digest
 from msiscreen.study.config.file_sources import ImageSource
 from msiscreen.study.config.histology import Tissue
-from msiscreen.study.config.models import EncoderModel, LearnerModel, NetworkModel
+from msiscreen.study.config.models import (
+    EncoderModel,
+    LearnerModel,
+    MilModel,
+    NetworkModel,
+    SummaryModel,
+)
+from msiscreen.study.fits import FINAL
 from msiscreen.study.names import (
     LEARNERS,
     LOSSES,
@@ -30,6 +37,8 @@ from msiscreen.study.names import (
 Spec = dict[str, Any]
 LEARNING = [*LEARNERS.values(), *SELECTORS.values()]
 TISSUE = "results/tissue/classifier.fit"
+# In place of an encoder's label, for embeddings that came as files.
+GIVEN = "given"
 
 
 def spec_of(script: str, entries: Iterable[str] = (), **facts: Any) -> Spec:
@@ -58,9 +67,32 @@ class Specs:
         return self.models(NetworkModel)
 
     @property
-    def on_slides(self) -> list[str]:
+    def attending(self) -> list[str]:
+        return self.models(MilModel)
+
+    @property
+    def summaries(self) -> list[str]:
+        return self.models(SummaryModel)
+
+    @property
+    def encoded(self) -> list[str]:
+        """The models whose images are embedded here."""
+        return [
+            name for name, own in self.plan.config.models.items() if getattr(own, "encoder", None)
+        ]
+
+    @property
+    def embedded(self) -> list[str]:
+        """The models on one source's embeddings, wherever those were made."""
+        given = [[source] for source in self.sources("features")]
         models = self.plan.config.models
-        return [name for name in self.networks if models[name].source[0] in self.sources("slides")]
+        return [name for name in models if name in self.encoded or models[name].source in given]
+
+    @property
+    def on_slides(self) -> list[str]:
+        """The models that score tiles with a place."""
+        models, placed = self.plan.config.models, self.sources("slides", "features")
+        return [name for name in self.networks + self.attending if models[name].source[0] in placed]
 
     def table(self, script: str, table: PlainTable) -> Spec:
         return spec_of(script, content=digest(list(table.columns), table.model_dump()))
@@ -102,13 +134,15 @@ class Specs:
         return _label(settings["name"], settings)
 
     def encoder_of(self, name: str) -> str:
+        if name not in self.encoded:
+            return GIVEN
         settings = self._backbone(name) | self._on_images(name).model_dump(
             include={"precision", "from_tissue"}
         )
         return _label(settings["name"], settings)
 
     def weights(self, backbone: str) -> Spec:
-        models = [*self.models(EncoderModel, NetworkModel), None]
+        models = [*self.encoded, *self.networks, None]
         settings = self._backbone(
             next(name for name in models if self.backbone_of(name) == backbone)
         )
@@ -117,17 +151,25 @@ class Specs:
         )
 
     def user_of(self, encoder: str) -> str:
-        return next(name for name in self.models(EncoderModel) if self.encoder_of(name) == encoder)
+        return next(name for name in self.encoded if self.encoder_of(name) == encoder)
 
     def embedding(self, encoder: str) -> Spec:
         return spec_of("embed_bags", precision=self._on_images(self.user_of(encoder)).precision)
 
+    def export(self, source: str, encoder: str) -> Spec:
+        name, settings = self._backbone(self.user_of(encoder))["name"], self.plan.settings[source]
+        microns = settings.get("microns")
+        return spec_of("export_embeddings", name=name, size=settings["size"], microns=microns)
+
     def rows_of(self, name: str) -> list[str]:
         """The files that hold a learner's rows."""
         model = self.plan.config.models[name]
-        if isinstance(model, EncoderModel):
-            return [f"results/embeddings/{model.source[0]}/{self.encoder_of(name)}.parquet"]
-        return [f"results/features/{source}.parquet" for source in model.source]
+        return [
+            f"results/features/{source}.parquet"
+            if source in self.sources("table", "radiomics")
+            else f"results/embeddings/{source}/{self.encoder_of(name)}.parquet"
+            for source in model.source
+        ]
 
     def second_rows_of(self, name: str) -> list[str]:
         model = self.plan.config.models[name]
@@ -136,20 +178,33 @@ class Specs:
         scans = [source for source in model.source if source in self.sources("radiomics")]
         return [f"results/features/second_reading/{source}.parquet" for source in scans]
 
-    def fit(self, name: str) -> Spec:
+    def fit(self, name: str, analysis: str = "") -> Spec:
         config = self.plan.config
         model = config.models[name]
-        facts = {
+        facts: Spec = {
             "model": model.model_dump(mode="json", exclude={"weights"}),
             "seed": config.split.seed,
             "sources": {source: self.plan.settings.get(source, {}) for source in model.source},
         }
+        if isinstance(model, SummaryModel):
+            return spec_of("fit_summary", LEARNING, model=facts["model"], seed=facts["seed"])
+        if not isinstance(model, NetworkModel | MilModel):
+            return spec_of("fit_learner", LEARNING, **facts)
+        facts["tunes"] = self.is_transfer(analysis)
+        if facts["tunes"]:  # at one site
+            facts["model"]["unlearn"] = None
+        descent = [*LOSSES.values(), *OPTIMIZERS.values()]
         if isinstance(model, NetworkModel):
-            tables = (LOSSES, OPTIMIZERS, POOLINGS)
-            return spec_of(
-                "fit_network", [one for table in tables for one in table.values()], **facts
-            )
-        return spec_of("fit_learner", LEARNING, **facts)
+            return spec_of("fit_network", [*descent, *POOLINGS.values()], **facts)
+        embedding = self.embedding(self.encoder_of(name)) if model.encoder else None
+        return spec_of("fit_mil", descent, embedding=embedding, **facts)
+
+    def unlearnt(self, name: str) -> PlainTable:
+        """The column that a model is to unlearn, or no column."""
+        column, named = getattr(self.plan.config.models[name], "unlearn", None), self.plan.named
+        if not column:
+            return PlainTable(patients=[], numbers=[], columns={})
+        return named.model_copy(update={"columns": {column: named.columns[column]}})
 
     def ensemble(self, name: str) -> Spec:
         config = self.plan.config
@@ -165,7 +220,17 @@ class Specs:
 
     def fits(self, analysis: str) -> list[str]:
         """`analysis` is a target, or the folder of one of its reruns."""
-        return self.plan.fits[analysis.split("/")[0]]
+        return [FINAL] if self.is_transfer(analysis) else self.plan.fits[analysis.split("/")[0]]
+
+    def is_transfer(self, analysis: str) -> bool:
+        return analysis.split("/")[1:2] == ["transfer"]
+
+    def share(self, kind: str) -> Spec:
+        config = self.plan.config
+        transfer = config.transfer if kind == "transfer" else None
+        shares = transfer.shares if transfer else config.sensitivity.patients
+        cohort = transfer and transfer.cohort
+        return spec_of("assign_share", shares=shares, cohort=cohort, seed=config.split.seed)
 
     def learner_threads(self, cores: int) -> int:
         """Cores that no other learner's job would use go to this one's folds."""
@@ -176,6 +241,9 @@ class Specs:
         fits = len(self.networks) * sum(map(len, self.plan.fits.values()))
         return cores if shutil.which("nvidia-smi") else max(1, cores // fits)
 
+    def mil_threads(self, cores: int) -> int:
+        return max(1, cores // (len(self.attending) * len(self.plan.fits)))
+
     def embedding_threads(self, cores: int) -> int:
         return cores if shutil.which("nvidia-smi") else 1
 
@@ -184,13 +252,13 @@ class Specs:
         assert self.plan.tissue
         return self.plan.config.tissue, self.plan.tissue
 
-    def _on_images(self, name: str) -> EncoderModel | NetworkModel:
+    def _on_images(self, name: str) -> EncoderModel | MilModel | NetworkModel:
         model = self.plan.config.models[name]
-        assert isinstance(model, EncoderModel | NetworkModel)
+        assert isinstance(model, EncoderModel | MilModel | NetworkModel)
         return model
 
     def _backbone(self, name: str | None) -> Spec:
-        origin = {"pretrained", "weights", "options"}
+        origin = {"pretrained", "weights", "options", "mean", "std"}
         if name is None:
             tissue, data = self._tissue()
             return {

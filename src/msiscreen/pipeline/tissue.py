@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from msiscreen.pipeline.subjects import resuming_fit
 from msiscreen.slides.ready_cut import prepare_tiles
 from msiscreen.study.cache import STATE, digest, file_digest
 from msiscreen.study.config.histology import Tissue
 from msiscreen.study.errors import StudyError
-from msiscreen.study.fits import StoredFit, cached_fit, load_fit
+from msiscreen.study.fits import StoredFit, load_fit
 from msiscreen.study.images import BAG
 
 log = logging.getLogger(__name__)
@@ -39,7 +40,7 @@ def fit_tissue(
     for _, _, path in (tile for tile in tiles.get("validation", []) if tile[0] in known):
         raise StudyError(f"tissue.validation: {path} is also a training tile. Remove it.")
 
-    def fit() -> StoredFit:
+    def fit(workspace: Path) -> StoredFit:
         from msiscreen.networks.tissue import LabelledTiles, train_tissue_classifier
 
         with tempfile.TemporaryDirectory(dir=STATE) as scratch:
@@ -51,14 +52,19 @@ def fit_tissue(
                 raise StudyError("tissue.classes: a class has under two readable tiles. Add some.")
             settings = Tissue.model_validate({**spec["training"], "classes": "given"})
             return train_tissue_classifier(
-                load_fit(start[0]), bags["classes"], bags.get("validation"), classes, settings
+                load_fit(start[0]),
+                bags["classes"],
+                bags.get("validation"),
+                classes,
+                settings,
+                workspace,
             ).noting(look=spec["look"])
 
     content = {part: [tile[:2] for tile in own] for part, own in tiles.items()}
     key = digest(
         spec["code"], spec["look"], spec["training"], file_digest(start[0]), classes, content
     )
-    cached_fit(key, fit, out)
+    resuming_fit(key, fit, out)
 
 
 def _store(

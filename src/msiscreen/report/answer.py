@@ -14,7 +14,7 @@ from msiscreen.report.wording import (
     with_interval,
 )
 from msiscreen.study.config.imported import ImportedModel
-from msiscreen.study.config.models import EncoderModel, NetworkModel
+from msiscreen.study.config.models import NetworkModel, SummaryModel
 from msiscreen.study.config.study import Config, RuleOut
 
 
@@ -32,13 +32,18 @@ def method_of(config: Config, name: str, most: int = 1000) -> str:
         is_frozen = model.trained_on == "other_patients"
         return f"imported scores, {'learnt from other patients' if is_frozen else 'out of fold'}"
     if isinstance(model, NetworkModel):
-        return f"{model.network}, fine-tuned on {model.source[0]}"
-    frozen = f"frozen {model.encoder} embeddings of " if isinstance(model, EncoderModel) else ""
+        return f"{model.network}, fine-tuned on {listed([*model.source, *model.passed])}"
+    if isinstance(model, SummaryModel):
+        summary = "histogram" if model.summary == "histogram" else "bag of words"
+        return f"{_learner(model.learner)} on a {summary} of {model.image_scores}'s image scores"
+    encoder = getattr(model, "encoder", None)
+    frozen = f"frozen {encoder} embeddings of " if encoder else ""
     return f"{_learner(model.learner)} on {frozen}{listed(model.source)}"
 
 
 def _learner(name: str) -> str:
     spelt = {"auto": "the default learner", "logistic": "logistic regression"}
+    spelt |= {"attention": "gated attention", "transformer": "a transformer"}
     return spelt.get(name, name.upper() if name in ("svm", "mlp") else name.replace("_", " "))
 
 
@@ -46,11 +51,12 @@ def answer(results: TargetResults, config: Config) -> Iterator[Block]:
     primary, is_chosen = results.primary, not config.primary and len(results.models) > 1
     why = ", chosen as the best in cross-validation" if is_chosen else ""
     yield Text(f"The primary model is {primary}{why}: {method_of(config, primary, most=6)}.")
+    is_stacked = primary in config.ensembles or isinstance(config.models[primary], SummaryModel)
     can_rule_out = bool(results.threshold("rule_out"))
     rows: list[list[Cell]] = []
     for split in [*results.held_out, "cv"]:
         row = results.row(split)
-        is_optimistic = split == "cv" and (is_chosen or primary in config.ensembles)
+        is_optimistic = split == "cv" and (is_chosen or is_stacked)
         rows.append(
             [
                 (split_title(split), "somewhat optimistic" * is_optimistic),

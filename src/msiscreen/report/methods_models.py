@@ -8,7 +8,8 @@ from msiscreen.report.answer import method_of
 from msiscreen.report.wording import counted, listed, percent
 from msiscreen.study.characteristics import MOST_DESCRIBED
 from msiscreen.study.config.imported import ImportedModel
-from msiscreen.study.config.models import EncoderModel, Ensemble, Learning, NetworkModel
+from msiscreen.study.config.models import Ensemble, Learning, SummaryModel
+from msiscreen.study.config.networks import Backbone, EncoderModel, MilModel, NetworkModel
 from msiscreen.study.config.study import Config
 
 Settings = Mapping[str, Any]
@@ -26,18 +27,22 @@ def describe_table(name: str, columns: list[str]) -> str:
 
 
 def describe_images(name: str, settings: Settings) -> str:
+    if settings["kind"] == "features":
+        return f"The source {name} held embeddings that were made elsewhere."
     steps = []
     if settings["kind"] == "endoscopy":
         steps += ["cropped to the field of view"] * settings["crop"]
         steps.append(f"screened for quality ({_spelt(settings['quality'])})")
     if settings["kind"] == "slides":
         steps.append(f"cut into tiles of {settings['microns']:g} µm")
+    if views := [f"{times * settings['microns']:g}" for times in settings.get("context", [])]:
+        steps.append(f"given views of {listed(views)} µm around each")
     if settings.get("keep"):
         steps.append(f"kept where the tissue classifier called {listed(settings['keep'])}")
     if settings.get("max_tiles"):
         steps.append(f"sampled to at most {settings['max_tiles']} tiles a patient")
-    if settings.get("stain", "none") != "none":
-        steps.append(f"stain-normalised by {settings['stain'].capitalize()}'s method")
+    if (stain := settings.get("model_stain") or settings.get("stain", "none")) != "none":
+        steps.append(f"stain-normalised by {stain.capitalize()}'s method")
     steps.append(f"resized to {settings['size']} pixels")
     what = {"endoscopy": "Colonoscopy frames"}.get(settings["kind"], f"H&E {settings['kind']}")
     return f"{what} ({name}) were {listed(steps)}."
@@ -69,7 +74,9 @@ def describe_model(config: Config, name: str, chosen: Mapping[str, str]) -> str:
     if isinstance(model, ImportedModel):
         sentences.append("A logistic map gave risks; AUROC and AUPRC are those of the raw scores.")
     elif isinstance(model, NetworkModel):
-        sentences += _training(model)
+        sentences += [*_descent(model), *_training(model)]
+    elif isinstance(model, MilModel):
+        sentences += [*_attending(model), *_descent(model)]
     elif isinstance(model, Ensemble) and model.method != "stack":
         sentences.append("The vote among the members that scored a patient was mapped to a risk.")
     else:
@@ -93,13 +100,13 @@ def describe_balance(config: Config) -> str:
     )
 
 
-def _start(model: EncoderModel | NetworkModel) -> str:
+def _start(model: Backbone) -> str:
     if model.from_tissue or model.weights:
         return "the tissue classifier" if model.from_tissue else "supplied weights"
     return "published weights" if model.pretrained else "seeded random weights"
 
 
-def _training(model: NetworkModel) -> Iterator[str]:
+def _descent(model: NetworkModel | MilModel) -> Iterator[str]:
     names = {
         "optimizer",
         "learning_rate",
@@ -109,11 +116,43 @@ def _training(model: NetworkModel) -> Iterator[str]:
         "loss",
         "freeze",
     }
+    fixed = model.model_dump(include=names - getattr(model, "search", {}).keys())
     yield (
-        f"It started from {_start(model)} and was trained for at most {model.epochs} epochs "
-        f"({_spelt(model.model_dump(include=names - model.search.keys()))}), with early stopping "
+        f"It was trained for at most {model.epochs} epochs ({_spelt(fixed)}), with early stopping "
         f"and calibration on {percent(model.inner_share)} of the training patients."
     )
+    if model.unlearn:
+        yield (
+            f"Patients were weighted so that {model.unlearn} said nothing of the label, and a "
+            "linear head that predicted it sent its gradient back reversed, at a weight rising to "
+            f"{model.unlearn_weight:g}."
+        )
+
+
+def _attending(model: MilModel) -> Iterator[str]:
+    if model.encoder:
+        yield f"The encoder had {_start(model)}."
+    layers = ", two layers of self-attention" * (model.learner == "transformer")
+    yield (
+        f"Embeddings passed through a layer of {model.width} units{layers} and gated attention "
+        f"pooling. Each step drew at most {model.images_per_patient} of a patient's embeddings."
+    )
+    if model.pretrain:
+        yield (
+            f"It first learnt to predict the training patients' values in {model.pretrain}, and "
+            "only its last layer then learnt the label."
+        )
+
+
+def _training(model: NetworkModel) -> Iterator[str]:
+    yield f"It started from {_start(model)}."
+    if model.passed:
+        yield f"The columns of {listed(model.passed)} joined its last layer through a hidden one."
+    if model.relabel != "none":
+        yield (
+            f"In a second round, positive patients' images had {model.relabel} labels from the "
+            "first round's scores."
+        )
     if model.search:
         yield f"The same patients chose among {_spelt(model.search)}."
     if model.augment != "none":
@@ -125,6 +164,9 @@ def _training(model: NetworkModel) -> Iterator[str]:
 def _learning(model: Learning) -> Iterator[str]:
     if isinstance(model, EncoderModel):
         yield f"The encoder had {_start(model)}, and embeddings were averaged for each patient."
+    if isinstance(model, SummaryModel):
+        weights = ", weighted by TF-IDF" * (model.summary == "words")
+        yield f"Out-of-fold image scores were counted in {model.bins} equal bins{weights}."
     if model.combat:
         yield "Continuous columns were harmonised between sites by ComBat."
     clipped = f", clipped {model.clip:g} IQR beyond the quartiles" * bool(model.clip)

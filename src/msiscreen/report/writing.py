@@ -65,6 +65,7 @@ def _target(
     figures: Collection[str],
     exhibits: Sequence[models.Exhibit],
 ) -> Chapter:
+    further = [one for one in exhibits if not one["model"]]
     sections = {
         "Audits": [*patients.audits(results, figures), *performance.reruns(results, config)],
         "Patients": patients.cohort(results, figures),
@@ -72,6 +73,9 @@ def _target(
         "Comparisons": performance.comparisons(results),
         "Calibration and benefit": performance.risks(results),
         "Pre-screening": performance.screening(results, config),
+        "Sensitivity and transfer": models.explanations(
+            results, [{**one, "model": None} for one in further]
+        ),
         "Models": models.fitted_models(results, config),
         "Explanations": models.explanations(results, exhibits),
     }
