@@ -2,7 +2,9 @@
 
 import pandas as pd
 import pytest
+import yaml
 from shared_data import DATA, ROOT, needs_shared
+from studies import aurocs, snakemake, write_config
 
 from msiscreen.study.cohort import read_cohort
 from msiscreen.study.config.file import parse_config, read_config
@@ -46,3 +48,15 @@ def test_surgens_three_lists_are_a_study_and_two_external_cohorts():
     cohort = cohort_of(parse_config(config))
     counts = cohort.labels["msi"].groupby(cohort.patients["external"]).agg(["size", "sum"])
     assert counts.T.to_dict("list") == {"": [255, 20], "tuning": [84, 6], "held_out": [84, 6]}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "target"), [("tcga", "msi"), ("surgen", "dmmr"), ("cptac", "msi")]
+)
+def test_a_raw_table_runs_with_its_config_alone(tmp_path, name, target):
+    text = (ROOT / "examples" / f"raw_{name}" / "config" / "config.yaml").read_text()
+    write_config(tmp_path, yaml.safe_load(text.replace("../../../shared/data", str(DATA))))
+    snakemake(tmp_path)
+    assert (tmp_path / "results" / "report.html").is_file()
+    assert aurocs(tmp_path, target)["clinical_lr", "cv"] > 0.6
