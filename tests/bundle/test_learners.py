@@ -17,6 +17,10 @@ QUICK = dict.fromkeys(
 QUICK |= {"catboost": {"iterations": 8, "depth": 3}, "mlp": {"alpha": 1}, "svm": {"C": 1}}
 SETTINGS = [
     *({"learner": name, "grid": QUICK.get(name)} for name in LEARNERS),
+    {"combat": True, "impute": "median", "select": [{"mrmr": 2}], "clip": 0},
+    {"max_missing": 0},
+]
+UNUSUAL = [
     {"learner": "svm", "grid": {"kernel": "poly", "coef0": 1}},
     {"learner": "svm", "grid": {"kernel": "linear"}},
     {"learner": "mlp", "grid": {"activation": "relu", "hidden_layer_sizes": [[4, 3]]}},
@@ -24,8 +28,6 @@ SETTINGS = [
     {"learner": "xgboost", "grid": {**FEW, "booster": "dart"}},
     {"learner": "lightgbm", "grid": {**FEW, "boosting_type": "rf"}},
     {"learner": "catboost", "grid": {"iterations": 8, "grow_policy": "Depthwise"}},
-    {"combat": True, "impute": "median", "select": [{"mrmr": 2}], "clip": 0},
-    {"max_missing": 0},
 ]
 
 
@@ -34,7 +36,9 @@ def gappy(seed):
     return rows.mask(np.random.default_rng(seed).random(rows.shape) < 0.1), labels
 
 
-@pytest.mark.parametrize("settings", SETTINGS, ids=str)
+@pytest.mark.parametrize(
+    "settings", SETTINGS + [pytest.param(own, marks=pytest.mark.slow) for own in UNUSUAL], ids=str
+)
 def test_the_stored_form_gives_the_librarys_own_risks(settings, tmp_path):
     (rows, labels), (new, _) = gappy(0), gappy(1)
     if settings.get("combat"):

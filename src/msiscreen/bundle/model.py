@@ -56,7 +56,8 @@ class Bundle:
             scored = score_patients(self._opened, patients, scratch, cores, explain is not None)
             found = calls(self.manifest, scored)
             if target:
-                write_csv(found, target)
+                # pandas' own type of string is slow to go through.
+                write_csv(found.astype(object).astype({"probability": float}), target)
             if explain is not None:
                 from msiscreen.bundle.pages import write_pages
 

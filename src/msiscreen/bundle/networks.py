@@ -64,7 +64,7 @@ def _vet(value: Any) -> None:
 
 
 def _is_modest(number: float | None) -> bool:
-    return number is None or abs(number) <= LARGEST_NUMBER
+    return not isinstance(number, int) or abs(number) <= LARGEST_NUMBER
 
 
 def _rehearse(stored: Mapping[str, Any], shapes: Mapping[str, list[int]], size: int) -> None:

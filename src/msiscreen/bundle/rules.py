@@ -10,6 +10,7 @@ from msiscreen.bundle.evidence import Evidence, Remark
 from msiscreen.bundle.manifest import STUDY_SITE, Manifest, Result, Rule
 from msiscreen.evaluation import thresholds
 from msiscreen.evaluation.risk import RiskMap, logit
+from msiscreen.study.columns import is_among
 from msiscreen.study.config.study import RuleOut
 from msiscreen.study.spreadsheet import each
 from msiscreen.study.values import fold
@@ -23,14 +24,14 @@ def sources_used(members: Mapping[str, Any], evidence: Evidence) -> "pd.Series[s
     """For each patient, the sources that reached a model, in order and joined by `+`."""
     used: dict[str, np.ndarray] = {}
     for name, member in members.items():
-        is_scored = evidence.patients.isin(evidence.risks[name].index)
+        is_scored = is_among(evidence.patients, evidence.risks[name].index)
         for source in member.sources:
-            has = is_scored & evidence.patients.isin(evidence.rows[source].index)
+            has = is_scored & is_among(evidence.patients, evidence.rows[source].index)
             used[source] = used.get(source, False) | has
     joined = np.full(len(evidence.patients), "", object)
     for source in sorted(used):
         joined[used[source]] += f"+{source}"
-    return pd.Series([names[1:] for names in joined], evidence.patients, object)
+    return pd.Series([names[1:] for names in joined.tolist()], evidence.patients, object)
 
 
 def set_rule(group: pd.DataFrame, promise: RuleOut, origin: Any, sites: Sequence[str]) -> Rule:
