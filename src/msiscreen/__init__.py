@@ -1,16 +1,13 @@
 """Train and validate models that predict a yes/no biomarker from hospital data."""
 
 import os
-from typing import TYPE_CHECKING
+from typing import Any
 
-if TYPE_CHECKING:
-    from msiscreen.bundle.model import Bundle
+from msiscreen.study.names import resolve
 
 __version__ = "0.1.0"
 
 
-def load(path: str | os.PathLike[str]) -> "Bundle":
-    """Open a `.msiscreen` bundle, to `predict` or `calibrate` with it. For research use only."""
-    from msiscreen.bundle.model import Bundle
-
-    return Bundle(path)
+def load(path: str | os.PathLike[str]) -> Any:
+    """A `bundle.model.Bundle`, to `predict` or `calibrate` with. For research use only."""
+    return resolve("bundle.model:Bundle")(path)

@@ -80,6 +80,28 @@ class Kernel:
 
 
 @dataclass(frozen=True)
+class Gaussians:
+    """Naive Bayes, with a row of `means` and `variances` for each label."""
+
+    width: int
+    means: Floats
+    variances: Floats
+    intercept: float
+    margin: float
+
+    def __post_init__(self) -> None:
+        shaped(self.means, 2, self.width)
+        shaped(self.variances, 2, self.width)
+
+    def decision_function(self, X: Floats) -> Floats:
+        negative, positive = (
+            (np.log(variance) + (X - mean) ** 2 / variance).sum(axis=1)
+            for mean, variance in zip(self.means, self.variances, strict=True)
+        )
+        return logit(expit(self.intercept + (negative - positive) / 2), self.margin)
+
+
+@dataclass(frozen=True)
 class Layers:
     """A perceptron. Its probability becomes a logit with this `margin`."""
 
@@ -163,6 +185,7 @@ def _blend(width: int, quantiles: Floats, members: list[Any]) -> Any:
 FORMS: dict[str, Any] = {
     "linear": Linear,
     "kernel": Kernel,
+    "gaussians": Gaussians,
     "layers": Layers,
     "trees": Trees,
     "blend": _blend,

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from msiscreen.bundle.estimators import restore_estimator
-from msiscreen.tabular.fitting import PROBABILITY_MARGIN
+from msiscreen.tabular.learners import PROBABILITY_MARGIN
 
 Stored = dict[str, Any]
 # A leaf's value, or a fork: the feature, the threshold, and the branches at most and above it.
@@ -38,6 +38,16 @@ def _kernel(model: Any, stretch: float = 1) -> Stored:
         "intercept": stretch * float(model.intercept_[0]),
         "gamma": float(model._gamma),
         **{key: getattr(model, key) for key in ("kernel", "degree", "coef0")},
+    }
+
+
+def _gaussians(model: Any) -> Stored:
+    return {
+        "form": "gaussians",
+        "means": model.theta_,
+        "variances": model.var_,
+        "intercept": float(np.diff(np.log(model.class_prior_))[0]),
+        "margin": PROBABILITY_MARGIN,
     }
 
 
@@ -171,6 +181,7 @@ def _blend(model: Any) -> Stored:
 EXPORTERS: dict[str, Callable[[Any], Stored]] = {
     "LogisticRegression": _linear,
     "SVC": _kernel,
+    "GaussianNB": _gaussians,
     "MLPClassifier": _layers,
     "RandomForestClassifier": _forest,
     "GradientBoostingClassifier": _boosted,

@@ -72,6 +72,8 @@ def _rehearse(stored: Mapping[str, Any], shapes: Mapping[str, list[int]], size: 
     import timm
     import torch
 
+    from msiscreen.networks.backbones import Network
+
     blueprint, layers = stored["blueprint"], iter(range(50 * len(shapes) + 1000))
     if not timm.is_model(blueprint["architecture"]):
         raise ValueError(f"timm has no network {blueprint['architecture']}")
@@ -84,9 +86,7 @@ def _rehearse(stored: Mapping[str, Any], shapes: Mapping[str, list[int]], size: 
         torch.nn.modules.module.register_module_module_registration_hook(count),
         torch.device("meta"),
     ):
-        model = timm.create_model(
-            blueprint["architecture"], num_classes=stored["outputs"], **blueprint["options"]
-        )
+        model = Network(blueprint, stored["outputs"]).model
     held = sum(tensor.numel() for tensor in [*model.parameters(), *model.buffers()])
     built = {name: list(tensor.shape) for name, tensor in model.state_dict().items()}
     if built != shapes or held > size + MOST_UNSTORED:

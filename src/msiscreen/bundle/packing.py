@@ -1,6 +1,8 @@
 """The job that packs a model's final fit, and all that it rests on, into a bundle."""
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +42,8 @@ from msiscreen.study.values import fold
 Spec = Mapping[str, Any]
 # How far a bundle's risk may be from the study's. XGBoost sums in float32.
 AGREEMENT = 1e-5
+# A network may have been scored in another precision than this job's.
+ON_ANOTHER_NODE, SEEN_AGAIN = 0.01, 2
 MOST_LOOKED_AT = 500
 GAPPY_ROWS = 4
 
@@ -89,15 +93,12 @@ class _Packing:
                 else scorer.seen_as(logit(theirs, 1e-300), theirs.index)
             )
             key = [name, *(file_digest(Path(path)) for path in own["fits"])]
-            probe = self._once(key, lambda: scorer.see(checks.network_outputs(scorer.runner())))
+            probe = self._once(key, partial(self._network_probe, scorer))
         inputs = scorer.inputs(evidence)
         inputs = inputs[inputs.index.isin(self.training)].sort_index()
-        ours = pd.Series(scorer.risks(inputs), inputs.index)
-        if own["apparent"] and not (gap := (ours - theirs).abs().max(skipna=False)) <= AGREEMENT:
-            raise StudyError(
-                f"{name} cannot be bundled: its stored form is {gap:.1g} off the study's risks. "
-                "Remove the unusual setting from its `grid`."
-            )
+        if own["apparent"]:
+            ours = pd.Series(scorer.risks(inputs), inputs.index)
+            _require_agreement(name, ours, theirs, AGREEMENT)
         case, alone = synthetic_rows(inputs), scorer.risks_alone(evidence)
         alone = alone[alone.index.isin(self.training)]
         return Member(
@@ -170,6 +171,16 @@ class _Packing:
             area = areas.loc[areas["split"] == split, ["value", "low", "high"]].to_numpy()[0]
             yield rules.result_of(split_title(split), rows, area)
 
+    def _network_probe(self, scorer: OnImages) -> Floats:
+        """Scoring all patients again would take as long as the study did, so a few stand in."""
+        runner, index = scorer.runner(), dict(self.spec["sources"])[scorer.sources[0]]["index"]
+        bags, theirs = bags_by_patient(read_index(Path(index))), self.evidence.risks[scorer.name]
+        chosen = theirs.index[:SEEN_AGAIN]
+        rows = [scorer.see(scorer.outputs(runner, [bag for bag, _ in bags[id_]])) for id_ in chosen]
+        again = replace(self.evidence, seen={scorer.name: scorer.seen_as(np.array(rows), chosen)})
+        _require_agreement(scorer.name, scorer.risks_alone(again), theirs[chosen], ON_ANOTHER_NODE)
+        return scorer.see(checks.network_outputs(runner))
+
     def _rows(self, own: Spec) -> pd.DataFrame:
         if own["kind"] == "scores":
             scores = read_predictions(Path(own["rows"])).set_index("patient")
@@ -186,6 +197,16 @@ class _Packing:
         """Bundles that share a part share its probe, which spares most of them importing torch."""
         entry = Cache().get(digest("probe", self.spec["code"], key), lambda _: work().tolist())
         return np.array(entry.value, np.float64)
+
+
+def _require_agreement(
+    name: str, ours: "pd.Series[float]", theirs: "pd.Series[float]", within: float
+) -> None:
+    if not (gap := (ours - theirs).abs().max(skipna=False)) <= within:
+        raise StudyError(
+            f"{name} cannot be bundled: its stored form is {gap:.1g} off the study's risks. "
+            "Remove its unusual settings, or leave it out of `bundles` and name another `primary`."
+        )
 
 
 def _risks(path: str, model: str) -> "pd.Series[float]":
