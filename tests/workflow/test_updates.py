@@ -35,7 +35,8 @@ class Study:
         self.terminal = (
             msiscreen(command, self.folder) if command else snakemake(self.folder, cores=2)
         )
-        return computed(self.terminal)
+        # A bundle's probes follow its fits, and whichever model is the primary one.
+        return {rule: n for rule, n in computed(self.terminal).items() if rule != "pack_bundle"}
 
     def pick(self, split):
         rows = table(self.folder / "results" / "msi" / "scores" / "tuned.csv")

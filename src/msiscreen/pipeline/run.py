@@ -120,9 +120,11 @@ class Run:
         ]
         limits = [asked.until, asked.omit_from, asked.allowed_rules, asked.batch]
         limits.append(workflow.remote_execution_settings.immediate_submit)
+        # Until the last rule has run, a checkpoint may have more jobs to add.
+        is_whole = self._is_whole and not any(limits) and not list(dag.needrun_jobs())
         with lock, chdir(folder):
             try:
-                for line in close_run(jobs, self._is_whole and not any(limits), claim, snapshot):
+                for line in close_run(jobs, is_whole, claim, snapshot):
                     print(line, file=sys.stderr)
             except OSError as error:
                 print(f"Note: the study could not be tidied: {error}", file=sys.stderr)
