@@ -56,6 +56,7 @@ class Study:
         self.rows["remark"] = self.rng.integers(99, size=len(self.rows))
         assert self.run() == {}
         assert "Jobs: 0 run" in self.terminal
+        assert "Retired" not in self.terminal
 
     def edit_touch_and_move(self):
         for frame in self.folder.glob("frames/*/*"):

@@ -118,6 +118,10 @@ class Run:
             for job in dag.jobs
             if job.output
         ]
+        # A checkpoint leaves the DAG once it has been consulted, but its output is still wanted.
+        consulted = set(map(str, workflow.checkpoints.created_output))
+        consulted.difference_update(*(job.outputs for job in jobs))
+        jobs += [JobState([output], [], was_due=False, is_done=True) for output in consulted]
         limits = [asked.until, asked.omit_from, asked.allowed_rules, asked.batch]
         limits.append(workflow.remote_execution_settings.immediate_submit)
         # Until the last rule has run, a checkpoint may have more jobs to add.
