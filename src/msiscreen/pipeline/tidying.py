@@ -11,8 +11,8 @@ from pathlib import Path
 
 from msiscreen.pipeline.receipts import RECEIPTS, RESULTS, Receipt, files_of
 from msiscreen.study.cache import STATE
+from msiscreen.study.folders import is_clutter
 from msiscreen.study.outputs import PARTIAL, discard
-from msiscreen.study.patterns import is_clutter
 
 KEPT = Path("kept")
 RETIRED = STATE / "retired"
