@@ -102,6 +102,7 @@ def timed(work, repeats=1):
 def run(command, threads=None):
     """A command, start-up included. Libraries choose their own threads unless told a number."""
     env = {name: value for name, value in os.environ.items() if name not in THREAD_LIMITS}
+    env.pop("PYTHONDONTWRITEBYTECODE", None)
     env["PYTHONPATH"] = os.pathsep.join([str(HERE), str(ROOT / "src")])
     env |= dict.fromkeys(THREAD_LIMITS, str(threads)) if threads else {}
     done = timed(lambda: subprocess.run(command, env=env, capture_output=True, text=True))

@@ -51,7 +51,7 @@ def case_rows(folder, names):
     on_ct = [title for title, case in cases.items() if case[0] == "ct"]
     for title, theirs in measure("pictologics", on_ct, PICTOLOGICS).items():
         pairs = np.array([(theirs.value[b], own[title].value[a]) for a, b in ALIKE.items()])
-        answers = f"3 {same(*pairs.T, within=0.15)}"
+        answers = f"3 {same(*pairs.T, within=0.05)}"
         yield harness.Row(title, "library", "pictologics", theirs, own[title], 2, answers)
 
 

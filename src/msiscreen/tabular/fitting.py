@@ -44,7 +44,8 @@ def fit_rows(
 ) -> RowModel:
     """Fit to the patients in `labels`. No other row, here or in `second`, is looked at."""
     labels = labels.sort_index()
-    rows, y = rows.loc[labels.index], labels.to_numpy(np.int64)
+    # A copy joins the columns into one array, from which each inner fold is cut at once.
+    rows, y = rows.loc[labels.index].copy(), labels.to_numpy(np.int64)
     whole = prepare(rows, y, spec, seed, second)
     width = whole.X.shape[1]
     if not width:
