@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import matplotlib as mpl
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from msiscreen.report.fonts import families
@@ -15,7 +14,6 @@ from msiscreen.study.outputs import replacing
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Black is the primary model.
 COLOURS = ["#000000", "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"]
-DPI = 300
 STYLE = {
     "font.size": 8,
     "axes.titlesize": 9,
@@ -36,9 +34,7 @@ def figure(width: float, height: float, paths: Sequence[Path]) -> Iterator[Figur
     fonts = {"font.family": families()}
     with mpl.rc_context(STYLE | fonts), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        drawing = Figure((width, height), DPI, layout="constrained")
-        # The layout and the PNG share one canvas, and so measure each text once.
-        FigureCanvasAgg(drawing)
+        drawing = Figure((width, height), layout="constrained")
         yield drawing
         if engine := drawing.get_layout_engine():
             # Once, and not again for each format.
@@ -47,4 +43,4 @@ def figure(width: float, height: float, paths: Sequence[Path]) -> Iterator[Figur
         for path in paths:
             with replacing(path) as partial:
                 undated = {"CreationDate": None} if path.suffix == ".pdf" else None
-                drawing.savefig(partial, metadata=undated)
+                drawing.savefig(partial, dpi=300, metadata=undated)
