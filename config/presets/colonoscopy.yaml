@@ -2,11 +2,12 @@
 # clinical columns, a soft vote and an MLP stack. Put in your own paths and columns.
 # It makes 30 network fits, so it wants a GPU.
 #
-# Where this departs from the paper:
+# Where this departs from the paper (docs/methods.md has each step):
 # - Both classes are augmented. Augmenting only MSI frames teaches a network the augmentation.
 # - Clipping, MICE, scaling and SMOTE see training patients only, so no test set is ever balanced.
 # - Every model and vote is calibrated on training patients, since SMOTE inflates risks.
-# - Early stopping watches inner patients. The paper gives no cap on epochs; 50 is ours.
+# - Early stopping watches inner patients, in the final fit too.
+# The paper gives no cap on epochs, and no size for EfficientNet, DenseNet or ViT. Those are ours.
 title: MSI from colonoscopy frames and clinical data
 patients: data/patients.csv
 id: patient

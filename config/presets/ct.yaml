@@ -1,10 +1,12 @@
 # The CT paper: radiomics on three contrast phases, a signature for each and a fused one, a clinical
 # model, and the nomogram. Put in your own paths and columns.
 #
-# Where this departs from the paper:
+# Where this departs from the paper (docs/methods.md has each step):
 # - ICC, selection and the LASSO's penalty are fitted inside each fold, and the penalty is chosen by
 #   inner cross-validation, not by AUROC on the training patients.
 # - Signatures are calibrated in inner folds, and the nomogram learns from out-of-fold signatures.
+# - The fused signature selects among all three phases' features, as the paper's methods say. Its
+#   results suggest a stepwise choice among the three signatures.
 # - The paper's initial bias is taken as log(positives / negatives), since our copy lacks its
 #   equation. It is where each logistic fit starts.
 title: MSI from triphasic CT
@@ -19,7 +21,8 @@ split: {test: 0, folds: 5, seed: 0}
 repeated_cv: {repeats: 10}
 
 sources:
-  clinical: {kind: table, columns: [age, sex, side, stage, haemoglobin, cea]}
+  # The paper tries age, sex, side, CEA, CA125, CA19-9, cT, cN and the largest diameter.
+  clinical: {kind: table, columns: [age, sex, side, stage, cea]}
   independent: {kind: table, columns: [age, side, cea]}     # the nomogram's columns in the paper
   arterial: &phase
     kind: radiomics
@@ -33,6 +36,7 @@ sources:
 models:
   arterial: &signature
     source: arterial
+    max_missing: 1
     clip: 0
     impute: median
     select: [{icc: 0.8}, {mann_whitney: 0.05}, lasso, stepwise]
@@ -44,6 +48,13 @@ models:
   clinical: {<<: *signature, source: clinical, select: [{mann_whitney: 0.05}, stepwise]}
 
 ensembles:
-  nomogram: {method: stack, learner: logistic, grid: {C: 1e6}, of: [delayed], with: independent}
+  nomogram:
+    method: stack
+    of: [delayed]
+    with: independent
+    max_missing: 1
+    impute: median
+    learner: logistic
+    grid: {C: 1e6}
 
 primary: nomogram

@@ -1,26 +1,37 @@
 # The histology paper (Guo et al. 2023): a Swin-T tissue classifier picks tumour tiles, and is then
 # fine-tuned for each of six biomarkers. Put in your own paths and labels. It wants a GPU.
 #
-# Where this departs from the paper:
-# - Early stopping watches inner patients, who also calibrate the mean of a patient's tile scores.
-# The paper's optimiser settings are in a supplement that we lack, so these are ours.
+# Where this departs from the paper (docs/methods.md has each step):
+# - Inner patients choose the epoch, and calibrate the mean of a patient's tile scores, since class
+#   weights inflate risks.
+# - Cut-offs are set in cross-validation, not on the external cohort that they are judged on.
+# We lack the paper's supplement, so training follows the authors' code. That starts from random
+# weights, and this from ImageNet's, so that a small folder of tissue classes also serves.
 title: Six biomarkers from H&E slides
 patients: data/patients.csv
 id: patient
 targets:
   msi: {column: msi, positive: [MSI-H], negative: [MSS, MSI-L]}
   hypermutation: {column: hypermutated, positive: ["yes"], negative: ["no"]}
-  cimp: {column: cimp, positive: [high], negative: [low, none]}
+  cimp: {column: cimp, positive: [high], negative: [low], unknown: [none]}
   cin: {column: cin, positive: [CIN], negative: [GS]}
   braf: {column: braf, positive: [mutated], negative: [wild-type]}
   tp53: {column: tp53, positive: [mutated], negative: [wild-type]}
+# external:                               # the paper trains on MCO, and tests on TCGA
+#   tcga: {where: {cohort: [TCGA]}}
 split: {test: 0, folds: 4, seed: 0}       # a published split goes in splits/{target}.csv
 
 tissue:
   classes: data/tissue_classes            # NCT-CRC-HE-100K (doi:10.5281/zenodo.1214456)
   # validation: data/CRC-VAL-HE-7K
   network: swin_tiny_patch4_window7_224
-  epochs: 5
+  optimizer: adam
+  learning_rate: 0.0001
+  schedule: constant
+  weight_decay: 0
+  batch_size: 128
+  epochs: 10
+  augment: none
 
 sources:
   he:
@@ -37,9 +48,25 @@ models:
     source: he
     network: swin_tiny_patch4_window7_224
     from_tissue: true
-    learning_rate: 0.00005
-    batch_size: 64
-    epochs: 10
-    images_per_patient: 100               # each epoch takes the next hundred
-    augmentations: [flip, crop, stain]
+    optimizer: adam
+    learning_rate: 0.0001
+    schedule: constant
+    weight_decay: 0
+    batch_size: 128
+    epochs: 20
+    patience: 20                          # all epochs run, and the best is kept
+    # images_per_patient: 100             # a fifth of the training, for patients with 500 tiles
+    imbalance: weights
+    augment: none
     pooling: mean
+
+primary: swin
+
+sensitivity:
+  pooling: true
+  influential: 5
+  tiles: [10, 50, 100, 250]
+  # patients: [0.25, 0.5]                 # fits everything again for each share
+  # tissue: true                          # cuts the slides and fits everything again
+
+explain: {reader_study: 20}

@@ -1,11 +1,11 @@
 # The MRI paper: radiomics on T2 and ADC, bagging and boosting, and the voting ensemble (VELM).
 # The paper predicts tumour deposits; any yes/no label works. Put in your own paths and columns.
 #
-# Where this departs from the paper:
+# Where this departs from the paper (docs/methods.md has each step):
 # - ICC, mRMR and the LASSO are fitted inside each fold, not once before cross-validation.
 # - SMOTE follows the LASSO, whose inner folds would otherwise share copies of one patient.
 # - Every model and vote is calibrated on training patients, since SMOTE inflates risks.
-# - The vote's weights are searched on out-of-fold predictions.
+# - Grids and the vote's weights are chosen out of fold by log loss, since AUROC ignores calibration.
 # The paper's grids are in a supplement that we lack, so the default ones serve.
 title: MSI from T2 and ADC
 patients: data/patients.csv
@@ -40,6 +40,6 @@ models:
 
 ensembles:
   velm: {method: weighted, of: [lr, xgboost, svm, catboost, mlp]}
-  hard_vote: {method: hard, of: [lr, xgboost, svm, catboost, mlp]}
+  hard_vote: {method: hard, of: [lr, xgboost, svm, catboost, mlp]}    # the paper only discusses it
 
 primary: velm
