@@ -10,7 +10,7 @@ from bundle.fixtures import EVERYTHING, FILES, FOLDER, LINEAR, patients, with_fi
 
 import msiscreen
 from msiscreen.bundle.estimators import FORMS
-from msiscreen.bundle.members import SCORERS
+from msiscreen.bundle.kinds import SCORERS
 from msiscreen.bundle.opening import Opened
 from msiscreen.bundle.patients import Given, read_patients
 from msiscreen.bundle.scoring import score_patients

@@ -22,6 +22,7 @@ def tuned(start, patients, is_parent=False, **settings):
 
 
 def logits_by(fit):
+    """With the branch's."""
     runner = Runner.load(fit, "float32")
     return lambda one: runner.logits(one.bags[0][0]) + branch_logit(fit.facts["branch"], one.values)
 

@@ -1,5 +1,3 @@
-from msiscreen.pipeline.specs import GIVEN
-
 EXPORTS = sorted(
     {
         f"results/export/{plan.config.models[name].source[0]}/{specs.encoder_of(name)}"
@@ -10,7 +8,7 @@ EXPORTS = sorted(
 
 
 def embedding_shards(source, encoder):
-    if encoder == GIVEN:
+    if source in specs.sources("features"):
         return shards_of(source)
     return shards_of(source, "results/embeddings/{source}/{encoder}", encoder=encoder)
 

@@ -70,9 +70,9 @@ def examine_all(
         return np.array([found[patient][key] for patient in patients])
 
     parameters = examiner.settings.get("parameters")
-    rows = pd.DataFrame(
-        stacked(""), patients, column_names(json.loads(parameters)) if parameters else MEASURES
-    )
+    rows = pd.DataFrame(stacked(""), patients).add_prefix("embedding_")
+    if source.kind != "features":
+        rows.columns = pd.Index(column_names(json.loads(parameters)) if parameters else MEASURES)
     evidence.rows[name] = rows.where(np.isfinite(rows))
     for scorer, _ in examiner.networks:
         evidence.seen[scorer.name] = scorer.seen_as(stacked(scorer.name), patients)

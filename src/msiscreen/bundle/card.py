@@ -102,7 +102,18 @@ def _files(name: str, source: Source) -> str:
         for key in keys_of(source)[1:]
         if key != "outlines" or source.is_outlined
     ]
-    keys = ("modality", "region", "series", "size", "microns", "mpp", "stain", "keep", "max_tiles")
+    keys: tuple[str, ...] = (
+        "modality",
+        "region",
+        "series",
+        "size",
+        "microns",
+        "mpp",
+        "stain",
+        "keep",
+        "max_tiles",
+    )
+    keys += ("width", "extractor")
     settings = [(key, source.settings.get(key)) for key in keys]
     told = [
         f"{key} {listed(own) if isinstance(own, list) else own}" for key, own in settings if own
@@ -136,7 +147,7 @@ def _holdings(manifest: Manifest) -> Iterator[str]:
         if "learner" in member.content:
             for held in dict.fromkeys(_kept(member.content["learner"].get("estimator"))):
                 yield f"{name} keeps {held}."
-        if member.kind == "network":
+        if member.kind in ("network", "branched", "attention", "summary"):
             yield f"{name} has weights that were trained on their images."
     yield "A lossy sketch, which tells if many of a group trained the model, but little of one."
 

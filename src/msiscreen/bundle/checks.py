@@ -42,14 +42,14 @@ def refusing(path: Path) -> Iterator[None]:
         ) from None
 
 
-def network_outputs(runner: Any) -> Floats:
+def network_outputs(runner: Any, views: int = 1) -> Floats:
     """For the synthetic images, in float32 on the CPU, which every machine has."""
     import torch
 
     from msiscreen.networks.hardware import Hardware
 
     cpu = Hardware("cpu", torch.float32)
-    images = probes.images(runner.network.blueprint["size"])
+    images = probes.images(runner.network.blueprint["size"], views)
     outputs = cpu.infer(cpu.hold(runner.network), images)
     runner.hardware.hold(runner.network)
     return outputs.astype(np.float64)

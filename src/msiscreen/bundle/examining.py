@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from msiscreen.bundle import looks
-from msiscreen.bundle.members import OnImages
+from msiscreen.bundle.image_members import OnImages
+from msiscreen.pipeline.embedding import mean_embedding
 from msiscreen.pipeline.raw import item_digest, with_paths
 from msiscreen.study.cache import Cache, Entry, digest
 from msiscreen.study.items import Item
@@ -55,7 +56,8 @@ class Examiner:
                 found["row"] = np.load(folder / records[0]["row"]).tolist()
             if bags := _bags(records, folder):
                 outputs = {one: one.outputs(runner, list(bags)) for one, runner in self.networks}
-                found["row"] = looks.look_of(list(bags.items()))
+                summary = mean_embedding if self.settings["kind"] == "features" else looks.look_of
+                found["row"] = list(map(float, summary(list(bags.items()))))
                 found["seen"] = {one.name: one.see(own).tolist() for one, own in outputs.items()}
                 if self.settings.get("stain", "none") != "none":
                     found["is_he"] = looks.are_he(_raw_pictures(items, records, folder))

@@ -1,10 +1,8 @@
-"""One small scorer for each kind of member. To add a kind, write one and name it in `SCORERS`."""
+"""One small scorer for each kind of member that works on rows or on other members."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,11 +10,9 @@ import pandas as pd
 
 from msiscreen.bundle.evidence import Evidence
 from msiscreen.bundle.learners import export_learner, restore_learner
-from msiscreen.bundle.networks import export_network, restore_network, vet_blueprint
 from msiscreen.ensembles.stacking import stack_rows
 from msiscreen.ensembles.voting import predict_vote
-from msiscreen.evaluation.risk import Floats, RiskMap, expit
-from msiscreen.networks.pooling import pool
+from msiscreen.evaluation.risk import Floats
 from msiscreen.pipeline.importing import predict_scores
 from msiscreen.pipeline.learning import with_site
 from msiscreen.study.fits import StoredFit
@@ -112,93 +108,3 @@ class Imported(Scorer):
 
     def risks(self, inputs: pd.DataFrame) -> Floats:
         return predict_scores(StoredFit(self.content), inputs.iloc[:, 0].to_numpy(np.float64))
-
-
-class OnImages(Scorer):
-    """Its network sees one patient's bags at a time, and makes one row of `seen_as` of them."""
-
-    is_headless = False
-
-    def __init__(self, name: str, sources: list[str], members: list[str], content: Content) -> None:
-        super().__init__(name, sources, members, content)
-        vet_blueprint(content["network"])
-
-    def runner(self, precision: str | None = None) -> Any:
-        from msiscreen.networks.inference import Runner
-
-        fit = restore_network(self.content["network"])
-        return Runner.load(fit, precision or self.content["precision"], self.is_headless)
-
-    def outputs(self, runner: Any, bags: Sequence[Path]) -> Floats:
-        """One row an image."""
-        return np.concatenate([part for bag in bags for part in runner.outputs(bag)], dtype=float)
-
-    @abstractmethod
-    def see(self, outputs: Floats) -> Floats: ...
-
-    @abstractmethod
-    def seen_as(self, rows: Floats, patients: Any) -> pd.DataFrame: ...
-
-    @abstractmethod
-    def view(self, outputs: Floats, site: str) -> tuple[Floats, Floats]:
-        """Each image's score from 0 to 1, and the direction of outputs in which the risk rises."""
-
-
-class Network(OnImages):
-    @staticmethod
-    def pack(*fits: StoredFit) -> Content:
-        facts = fits[0].facts
-        own = {"pooling": facts["pooling"], "risk": facts["risk"]}
-        return {"network": export_network(fits[0]), "precision": facts["model"]["precision"], **own}
-
-    def see(self, outputs: Floats) -> Floats:
-        pooled = pool(outputs[:, 0], **self.content["pooling"])
-        return RiskMap(**self.content["risk"]).logits([pooled])
-
-    def seen_as(self, rows: Floats, patients: Any) -> pd.DataFrame:
-        return pd.DataFrame(np.reshape(rows, (-1, 1)), patients, ["logit"])
-
-    def view(self, outputs: Floats, site: str) -> tuple[Floats, Floats]:
-        return expit(outputs[:, 0]), np.ones(1)
-
-    def inputs(self, evidence: Evidence) -> pd.DataFrame:
-        return evidence.seen[self.name]
-
-    def risks(self, inputs: pd.DataFrame) -> Floats:
-        return expit(inputs["logit"])
-
-
-class Encoder(OnImages, Learner):
-    is_headless = True
-
-    @staticmethod
-    def pack(*fits: StoredFit) -> Content:
-        own = {"network": export_network(fits[1]), "precision": fits[0].facts["model"]["precision"]}
-        return {**Learner.pack(*fits), **own}
-
-    def see(self, outputs: Floats) -> Floats:
-        return np.asarray(outputs.mean(axis=0))
-
-    def seen_as(self, rows: Floats, patients: Any) -> pd.DataFrame:
-        return pd.DataFrame(rows, patients).add_prefix("embedding_")
-
-    def view(self, outputs: Floats, site: str) -> tuple[Floats, Floats]:
-        from msiscreen.explain.viewers import steepest
-
-        rows = self.seen_as(np.vstack([self.see(outputs), outputs]), None)
-        rows = self.sited(rows, pd.Series(site, rows.index))
-        return self.risks(rows[1:]), steepest(self.model, rows[:1])[: outputs.shape[1]]
-
-    def inputs(self, evidence: Evidence) -> pd.DataFrame:
-        return self.sited(evidence.seen[self.name], evidence.sites)
-
-
-# These names are part of the format.
-SCORERS: dict[str, type[Scorer]] = {
-    "learner": Learner,
-    "stack": Stack,
-    "vote": Vote,
-    "imported": Imported,
-    "network": Network,
-    "encoder": Encoder,
-}

@@ -13,8 +13,10 @@ from msiscreen.bundle import checks
 from msiscreen.bundle.archive import read_archive, write_archive
 from msiscreen.bundle.card import card_of
 from msiscreen.bundle.evidence import Evidence
+from msiscreen.bundle.image_members import OnImages
+from msiscreen.bundle.kinds import SCORERS
 from msiscreen.bundle.manifest import Manifest, Source
-from msiscreen.bundle.members import SCORERS, OnImages, Scorer
+from msiscreen.bundle.members import Scorer
 from msiscreen.bundle.networks import restore_network, vet_blueprint
 from msiscreen.bundle.sources import settings_of
 from msiscreen.study.cache import Cache, digest
@@ -73,11 +75,10 @@ class Opened:
         with checks.refusing(self.path):
             self._require(name, source.kind, checks.source_outcome(settings, scratch), source.probe)
             for scorer in self.scorers.values():
-                if isinstance(scorer, OnImages) and scorer.sources == [name]:
+                if isinstance(scorer, OnImages) and scorer.sources[0] == name:
                     networks.append((scorer, runner := scorer.runner()))
-                    found = scorer.see(checks.network_outputs(runner))
                     stored = self.manifest.members[scorer.name].probe
-                    self._require(scorer.name, "network", found, stored)
+                    self._require(scorer.name, "network", scorer.probe(runner), stored)
             extras = self._tile_picker(source)
         identity = digest(self.checksum, __version__, name)
         return Examiner(settings, networks, extras, Cache(scratch), identity, draws)

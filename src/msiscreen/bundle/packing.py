@@ -11,6 +11,8 @@ import pandas as pd
 
 from msiscreen.bundle import checks, looks, rules
 from msiscreen.bundle.evidence import Evidence
+from msiscreen.bundle.image_members import OnImages, Summary
+from msiscreen.bundle.kinds import SCORERS
 from msiscreen.bundle.manifest import (
     CASE_ROWS,
     STUDY_SITE,
@@ -21,13 +23,13 @@ from msiscreen.bundle.manifest import (
     Source,
     Tissue,
 )
-from msiscreen.bundle.members import SCORERS, Learner, OnImages, Scorer
+from msiscreen.bundle.members import Learner, Scorer
 from msiscreen.bundle.networks import export_network
 from msiscreen.bundle.opening import Opened, save
 from msiscreen.bundle.sketch import sketch_of
 from msiscreen.bundle.usual import describe
 from msiscreen.evaluation.predictions import in_order
-from msiscreen.evaluation.risk import Floats, logit
+from msiscreen.evaluation.risk import Floats
 from msiscreen.pipeline.rows import read_rows
 from msiscreen.report.wording import split_title
 from msiscreen.study.cache import Cache, digest, file_digest
@@ -87,11 +89,7 @@ class _Packing:
         evidence.risks[name] = theirs = _risks(own["apparent"] or own["scores"], name)
         probe = None
         if isinstance(scorer, OnImages):
-            evidence.seen[name] = (
-                read_rows([Path(own["seen"])])
-                if own["seen"]
-                else scorer.seen_as(logit(theirs, 1e-300), theirs.index)
-            )
+            evidence.seen[name] = scorer.seen_in_study(Path(own["seen"] or ""), theirs, evidence)
             key = [name, *(file_digest(Path(path)) for path in own["fits"])]
             probe = self._once(key, partial(self._network_probe, scorer))
         inputs = scorer.inputs(evidence)
@@ -115,6 +113,9 @@ class _Packing:
         rows = rows[rows.index.isin(self.training)].dropna(how="all")
         flags = {key: own[key] for key in ("kind", "is_joined", "is_outlined") if key in own}
         if settings := own.get("settings"):
+            if own["kind"] == "features":
+                named = filter(None, read_index(Path(own["index"]))["extractor"])
+                settings = settings | {"width": rows.shape[1], "extractor": next(named, "")}
             probe = self._once(settings, lambda: checks.source_outcome(settings))
             return Source(**flags, settings=settings, probe=probe, usual=describe(rows))
         read = {
@@ -175,11 +176,13 @@ class _Packing:
         """Scoring all patients again would take as long as the study did, so a few stand in."""
         runner, index = scorer.runner(), dict(self.spec["sources"])[scorer.sources[0]]["index"]
         bags, theirs = bags_by_patient(read_index(Path(index))), self.evidence.risks[scorer.name]
+        if isinstance(scorer, Summary):  # It learnt from the scores of other folds' networks.
+            return scorer.probe(runner)
         chosen = theirs.index[:SEEN_AGAIN]
         rows = [scorer.see(scorer.outputs(runner, [bag for bag, _ in bags[id_]])) for id_ in chosen]
         again = replace(self.evidence, seen={scorer.name: scorer.seen_as(np.array(rows), chosen)})
         _require_agreement(scorer.name, scorer.risks_alone(again), theirs[chosen], ON_ANOTHER_NODE)
-        return scorer.see(checks.network_outputs(runner))
+        return scorer.probe(runner)
 
     def _rows(self, own: Spec) -> pd.DataFrame:
         if own["kind"] == "scores":

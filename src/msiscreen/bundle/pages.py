@@ -11,8 +11,9 @@ import pandas as pd
 from msiscreen.bundle import rules
 from msiscreen.bundle.card import rule_in_words
 from msiscreen.bundle.evidence import Evidence
+from msiscreen.bundle.image_members import OnImages
 from msiscreen.bundle.manifest import NOTICE
-from msiscreen.bundle.members import Learner, OnImages, Stack
+from msiscreen.bundle.members import Learner, Stack
 from msiscreen.bundle.opening import Opened
 from msiscreen.bundle.scoring import Scored
 from msiscreen.evaluation.risk import RiskMap, expit, logit
@@ -79,8 +80,11 @@ def _shap(bundle: Opened, name: str, evidence: Evidence) -> Iterator[tuple[str, 
     scorer, case = bundle.scorers[name], bundle.manifest.members[name].case
     if not isinstance(scorer, Learner) or isinstance(scorer, OnImages):
         return
-    inputs = scorer.inputs(evidence)
-    if scorer.model.estimator is None:
+    inputs, kinds = (
+        scorer.inputs(evidence),
+        {bundle.manifest.sources[one].kind for one in scorer.sources},
+    )
+    if scorer.model.estimator is None or kinds == {"features"}:
         return
     waiting = inputs.index
     while len(waiting):

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import PIL.Image
 
-from msiscreen.bundle.members import OnImages
+from msiscreen.bundle.image_members import Attention, OnImages
 from msiscreen.evaluation.risk import Floats
-from msiscreen.study.bags import Image, read_coords, read_items, read_notes
+from msiscreen.study.bags import Image, first_view, read_coords, read_items, read_notes
 from msiscreen.study.images import read_image, resized
 
 MOST_IMAGES = 3
@@ -45,23 +45,26 @@ def _of_network(
     from msiscreen.slides.heatmaps import draw_heatmap
 
     scorer, runner, outputs = view
+    if runner is None:
+        return
     scores, direction = scorer.view(outputs, site)
+    word = "attention" if isinstance(scorer, Attention) else "score"
     places = [(bag, at) for bag, count in bags.items() for at in range(count)]
     for record in (own for own in records if "thumbnail" in own and "bag" in own):
         bag = folder / record["bag"]
         coords, own = read_coords(bag), scores[[place[0] == bag for place in places]]
         assert coords is not None
         slide = read_image(folder / record["thumbnail"], 4096)
-        picture = draw_heatmap(slide, read_notes(bag), coords, own, "Tile score")
-        yield picture, f"each tile's score by {scorer.name}"
+        picture = draw_heatmap(slide, read_notes(bag), coords, own, f"Tile {word}")
+        yield picture, f"each tile's {word} by {scorer.name}"
     network = runner.network.cpu()
     for at in np.argsort(-scores, kind="stable")[:MOST_IMAGES]:
-        image = read_items(*places[at])
+        image = first_view(read_items(*places[at]))
         heat = grad_cam(network, image, direction)
         panels = [image] if heat is None else [image, overlaid(image, heat)]
         yield (
             np.hstack([resized(panel, SIDE) for panel in panels]),
-            f"an image that {scorer.name} scores {scores[at]:.2f}"
+            f"an image whose {word} by {scorer.name} is {scores[at]:.2f}"
             + ("" if heat is None else ". Bright is what raises the score (Grad-CAM)"),
         )
     runner.hardware.hold(network)

@@ -10,15 +10,23 @@ from msiscreen.pipeline.specs import TISSUE, Spec, Specs, spec_of
 from msiscreen.report.answer import method_of
 from msiscreen.study.config.histology import EVERY
 from msiscreen.study.config.imported import ImportedModel
-from msiscreen.study.config.models import EncoderModel, LearnerModel, NetworkModel
+from msiscreen.study.config.models import (
+    EncoderModel,
+    LearnerModel,
+    MilModel,
+    NetworkModel,
+    SummaryModel,
+)
 from msiscreen.study.config.study import Config
 from msiscreen.study.names import POOLINGS, PREPARERS
 
-# Each kind of model's scorer in `members.SCORERS`.
+# Each kind of model's scorer in `kinds.SCORERS`.
 KINDS: dict[type, str] = {
     LearnerModel: "learner",
     EncoderModel: "encoder",
     NetworkModel: "network",
+    MilModel: "attention",
+    SummaryModel: "summary",
     ImportedModel: "imported",
 }
 
@@ -78,7 +86,8 @@ class BundleSpecs:
         files = [spec["patients"], spec["metrics"], *(spec["tissue"] or [])[:1]]
         for _, own in spec["members"]:
             # A network's fits are outputs one by one. The others' come as a folder.
-            first = own["fits"][0] if own["kind"] == "network" else str(Path(own["fits"][0]).parent)
+            is_network = own["kind"] in ("network", "branched")
+            first = own["fits"][0] if is_network else str(Path(own["fits"][0]).parent)
             files += [first, *own["fits"][1:], own["scores"], own["apparent"], own["seen"]]
         for name, own in spec["sources"]:
             shards = range(len(self.specs.plan.shards[name]) if "index" in own else 0)
@@ -105,9 +114,15 @@ class BundleSpecs:
             return found | {name: own}
         model = config.models[name]
         own |= {"kind": KINDS[type(model)], "sources": model.source}
-        if isinstance(model, EncoderModel):
+        if name in self.specs.encoded:
             own["fits"].append(self.specs.start_of(name))
+        if isinstance(model, EncoderModel):
             (own["seen"],) = self.specs.rows_of(name)
+        if isinstance(model, NetworkModel) and model.passed:
+            own |= {"kind": "branched", "sources": [*model.source, *model.passed]}
+        if isinstance(model, SummaryModel):
+            own["fits"].append(f"{folder}/models/{model.image_scores}/final.fit")
+            own["seen"] = f"{folder}/image_scores/{model.image_scores}.csv"
         if isinstance(model, ImportedModel):
             source = f"{name[:54]}_score" if name in config.sources else name
             own |= {"sources": [source], "apparent": None}
@@ -132,6 +147,8 @@ class BundleSpecs:
             own["rows"] = f"results/features/{name}.parquet"
         else:
             own["index"] = f"results/sources/{name}.csv"
+        if source.kind == "features":
+            own["rows"] = f"results/embeddings/{name}/{name}.parquet"
         if source.kind == "table":
             return own | {"is_joined": bool(source.file)}
         patients = [items for shard in plan.shards[name] for items in shard.items.values()]

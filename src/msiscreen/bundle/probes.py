@@ -32,8 +32,8 @@ def tile(side: int) -> np.ndarray:
     return np.stack(colours, axis=2).astype(np.uint8)
 
 
-def images(side: int) -> np.ndarray:
-    return np.stack([tile(side), tile(side)[::-1, :, ::-1]])
+def images(side: int, views: int = 1) -> np.ndarray:
+    return np.tile(np.stack([tile(side), tile(side)[::-1, :, ::-1]]), (1, views, 1, 1))
 
 
 def _picture(pixels: np.ndarray, folder: Path) -> Item:
@@ -77,12 +77,25 @@ def _scan(settings: dict[str, Any], folder: Path) -> Item:
     return item
 
 
+def vectors(width: int) -> np.ndarray:
+    return np.asarray(_ripples(8, width) / 16 - 2, np.float32)
+
+
+def _feature_file(settings: dict[str, Any], folder: Path) -> Item:
+    from msiscreen.features.stamp import write_stamp
+
+    settings["width"] = None
+    write_stamp(folder / "probe.h5", 16 * vectors(GRID), None, 256, 224, "")
+    return {"file": folder / "probe.h5"}
+
+
 # By kind of source. Each writes one item, and lifts the settings that could turn it away.
 WRITERS: dict[str, Callable[[dict[str, Any], Path], Item]] = {
     "endoscopy": _frame,
     "tiles": lambda _, folder: _picture(tile(300), folder),
     "slides": _slide,
     "radiomics": _scan,
+    "features": _feature_file,
 }
 
 
@@ -98,6 +111,8 @@ def probe_source(settings: Mapping[str, Any], folder: Path) -> Floats:
     if "bag" not in record:
         return np.zeros(0)
     mean = read_items(folder / record["bag"]).mean(axis=0)
+    if mean.ndim == 1:
+        return np.asarray(mean, np.float64)
     bands = np.array_split(mean, GRID)
     cells = [cell for band in bands for cell in np.array_split(band, GRID, axis=1)]
     return np.concatenate([cell.mean(axis=(0, 1)) for cell in cells])

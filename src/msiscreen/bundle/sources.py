@@ -15,7 +15,7 @@ from msiscreen.study.files import find_files
 from msiscreen.study.items import SourceFiles
 
 # Settings that `pipeline.settings` resolves into something that a config could not say.
-RESOLVED = ("parameters", "stain_reference", "keep", "max_tiles")
+RESOLVED = ("parameters", "stain_reference", "keep", "max_tiles", "width", "extractor")
 FINEST_MM = 0.02
 # For the radiomics settings that multiply work or memory.
 LARGEST = {"level": 10, "start_level": 10, "padDistance": 100, "binCount": 10_000, "sigma": 100}

@@ -39,8 +39,11 @@ def grad_cam(network: Network, image: Image, direction: Floats) -> NDArray[np.fl
             hook.remove()
     if not isinstance(features, Tensor):
         return None
-    outputs = model.forward_head(features if seen else watch(None, None, features))
-    (gradient,) = torch.autograd.grad(outputs[0] @ torch.tensor(direction).float(), seen[-1])
+    head = model.forward_head(features if seen else watch(None, None, features))
+    # Of several views the image is the first, whose outputs come first.
+    outputs = network.as_vectors(head)[0, : len(direction)]
+    rise = outputs @ torch.tensor(direction[: len(outputs)]).float()
+    (gradient,) = torch.autograd.grad(rise, seen[-1])
     activations, gradients = _as_grid(model, seen[-1].detach()), _as_grid(model, gradient)
     if activations is None or gradients is None:
         return None

@@ -15,7 +15,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from msiscreen.evaluation.risk import Floats
-from msiscreen.study.bags import Image, read_items
+from msiscreen.study.bags import Image, first_view, read_items
 from msiscreen.study.fits import FINAL, load_fit
 from msiscreen.study.names import SITE
 from msiscreen.study.values import fold
@@ -31,9 +31,7 @@ class Picture:
     score: float
 
     def pixels(self) -> Image:
-        """Without any wider views."""
-        image: Image = read_items(self.bag, self.position)
-        return image[: image.shape[1]]
+        return first_view(read_items(self.bag, self.position))
 
 
 class Viewer(ABC):
@@ -84,8 +82,7 @@ class NetworkViewer(Viewer):
         return self.image_scores.get_group(patient).to_numpy(np.float64)
 
     def _head(self, patient: str) -> tuple[Any, Floats]:
-        network = self._network(self._fit_of(patient), headless=False)
-        return network, np.eye(network.model.num_classes)[0]
+        return self._network(self._fit_of(patient), headless=False), np.ones(1)
 
 
 class FrozenViewer(Viewer):
@@ -105,9 +102,7 @@ class FrozenViewer(Viewer):
     def _head(self, patient: str) -> tuple[Any, Floats]:
         bags = self.files.loc[self.files["patient"] == patient, "bag"].unique()
         vectors = np.vstack([self._vectors(Path(bag)) for bag in bags])
-        height, width, _ = read_items(Path(bags[0]), 0).shape
-        direction = self._direction(patient, vectors)[: vectors.shape[1] * width // height]
-        return self._network(self.weights, headless=True), direction
+        return self._network(self.weights, headless=True), self._direction(patient, vectors)
 
     @abstractmethod
     def _direction(self, patient: str, vectors: Floats) -> Floats: ...

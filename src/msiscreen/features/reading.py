@@ -23,11 +23,12 @@ AGAIN = "Extract the slide's features again."
 def prepare_features(
     items: Sequence[Mapping[str, Path]], settings: Mapping[str, Any], folder: Path
 ) -> list[dict[str, Any]]:
+    """A bundle's `settings` have the `width` and `extractor` that its model learnt from."""
     records = []
     for number, item in enumerate(items):
         bag = folder / f"{number}.h5"
         try:
-            records.append({"bag": bag.name, "first": 0, **_copy(item["file"], bag)})
+            records.append({"bag": bag.name, "first": 0, **_copy(item["file"], bag, settings)})
         except UnusableFile as fault:
             bag.unlink(missing_ok=True)
             records.append(fault.record())
@@ -47,10 +48,16 @@ def _blaming_the_file() -> Iterator[None]:
         ) from None
 
 
-def _copy(path: Path, target: Path) -> dict[str, Any]:
+def _copy(path: Path, target: Path, settings: Mapping[str, Any]) -> dict[str, Any]:
     with _blaming_the_file(), h5py.File(path, "r", locking=False) as file:
         vectors = _vectors(file)
         count, width = (1, *vectors.shape)[-2:]
+        extractor = file.attrs.get("extractor", vectors.attrs.get("encoder", ""))
+        # STAMP appends a digest of its own code, which changes with its version.
+        found = {"width": width, "extractor": re.sub(r"-[0-9a-f]{8}$", "", str(extractor))}
+        for key, own in found.items():
+            if own and (wanted := settings.get(key)) and own != wanted:
+                raise UnusableFile(f"Its {key} is {own}, and the model's is {wanted}.", AGAIN)
         coords, notes = _places(file, count)
         with BagWriter(target) as bag:
             for start in range(0, count, ROWS):
@@ -61,10 +68,7 @@ def _copy(path: Path, target: Path) -> dict[str, Any]:
                     raise UnusableFile("Some of its features are not numbers.", AGAIN)
                 bag.add(block, None if coords is None else coords[own])
             bag.describe(notes)
-        extractor = file.attrs.get("extractor", vectors.attrs.get("encoder", ""))
-        # STAMP appends a digest of its own code, which changes with its version.
-        name = re.sub(r"-[0-9a-f]{8}$", "", str(extractor))
-        return {"images": count, "width": width, "extractor": name}
+        return {"images": count, **found}
 
 
 def _dataset(file: h5py.File, name: str) -> h5py.Dataset | None:

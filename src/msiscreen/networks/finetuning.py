@@ -77,11 +77,11 @@ class _Tuning:
         scoring = Hardware.choose(spec.precision)
         history = self._round(None, folder and folder / "first")
         if spec.relabel != "none":
-            logits = self._logits(objective.learning, scoring)
+            logits = self._whole(objective.learning, scoring)
             labels = np.repeat([one.label for one in objective.learning], [*map(len, logits)])
             cut = youden(labels, np.concatenate(logits))
             # A negative patient has no positive image, whatever the first round says.
-            targets = [
+            targets: list[Any] = [
                 float(one.label) * (expit(own) if spec.relabel == "soft" else own >= cut)
                 for one, own in zip(objective.learning, logits, strict=True)
             ]
@@ -121,7 +121,7 @@ class _Tuning:
         def held_out_loss() -> float:
             if targets:  # Held-out images have no such labels, so their patients are judged.
                 return float(self._calibration(self.hardware)["inner_log_loss"])
-            return objective.held_out_loss(self._logits(objective.held_out, self.hardware))
+            return objective.held_out_loss(self._whole(objective.held_out, self.hardware))
 
         of_images = image_losses(network, sampler, loss, spec, self.hardware)
         heads = [*network.head_parameters(), *self.extras.parameters()]
@@ -129,16 +129,21 @@ class _Tuning:
         return descend(task, spec, self.hardware, self.seed, checkpoint)
 
     def _logits(self, subjects: Sequence[Subject], hardware: Hardware) -> list[Floats]:
-        runner, branch = Runner(self.network, hardware), self._branch_weights()
-        return [
-            np.concatenate([runner.logits(bag) for bag, _ in one.bags])
-            + branch_logit(branch, one.values)
-            for one in subjects
-        ]
+        runner = Runner(self.network, hardware)
+        return [np.concatenate([runner.logits(bag) for bag, _ in one.bags]) for one in subjects]
+
+    def _offsets(self, subjects: Sequence[Subject]) -> Floats:
+        branch = self._branch_weights()
+        return np.array([branch_logit(branch, one.values) for one in subjects])
+
+    def _whole(self, subjects: Sequence[Subject], hardware: Hardware) -> list[Floats]:
+        """Each image's logit as it is trained: with the branch's."""
+        return [*map(np.add, self._logits(subjects, hardware), self._offsets(subjects))]
 
     def _calibration(self, hardware: Hardware) -> dict[str, Any]:
-        logits = self._logits(self.objective.held_out, hardware)
-        return self.objective.calibration(np.array([pool(own, **self.pooling) for own in logits]))
+        held_out = self.objective.held_out
+        pooled = [pool(own, **self.pooling) for own in self._logits(held_out, hardware)]
+        return self.objective.calibration(self._offsets(held_out) + pooled)
 
     def _branch_weights(self) -> list[Any]:
         return [parameter.tolist() for parameter in self.branch.parameters()]

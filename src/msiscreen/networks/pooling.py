@@ -35,7 +35,7 @@ def pool(logits: Floats, pooling: str, k: int, prior: float) -> float:
 
 
 def branch_logit(weights: Sequence[Any], values: Sequence[float]) -> float:
-    """What a clinical branch adds to the logit of each of a patient's images."""
+    """What a clinical branch adds to a patient's logit."""
     if not weights:
         return 0.0
     first, bias, last = map(np.array, weights)

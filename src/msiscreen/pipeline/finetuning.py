@@ -59,20 +59,6 @@ def fit_network(
     resuming_fit(key, fit, out)
 
 
-def network_risks(
-    fit: StoredFit, logits_of: Callable[[str], Floats], rows: pd.DataFrame, patients: pd.Index
-) -> tuple[Floats, dict[str, Floats]]:
-    """The patients' risks and their images' scores. `rows` are for a clinical branch alone."""
-    branch = fit.facts["branch"]
-    values = branch_values(fit, rows, patients).tolist() if branch else [[]] * len(patients)
-    logits = {
-        patient: logits_of(patient) + branch_logit(branch, own)
-        for patient, own in zip(patients, values, strict=True)
-    }
-    pooled = [pool(own, **fit.facts["pooling"]) for own in logits.values()]
-    return RiskMap(**fit.facts["risk"])(pooled), {id_: expit(own) for id_, own in logits.items()}
-
-
 def score_network(
     spec: Mapping[str, Any],
     model: str,
@@ -84,7 +70,7 @@ def score_network(
 ) -> None:
     files, assigned = read_index(index), folds.read_patients(patients)
     bags, rows = bags_by_patient(files), read_rows(passed, how="outer")
-    having, images = pd.Index(list(bags)), dict[str, Floats]()
+    having, images, offsets = pd.Index(list(bags)), dict[str, Floats](), dict[str, float]()
 
     @lru_cache(1)
     def opened(name: str) -> tuple[StoredFit, Callable[[Path], Any]]:
@@ -108,15 +94,17 @@ def score_network(
     def score(name: str, chosen: pd.Index) -> Floats:
         (fit, of_bag), progress = opened(name), Progress(f"patients of fit {name}", len(chosen))
 
-        def logits_of(patient: str) -> Floats:
+        branch, pooled = fit.facts["branch"], []
+        values = branch_values(fit, rows, chosen).tolist() if branch else [[]] * len(chosen)
+        for patient, own in zip(chosen, values, strict=True):
+            logits = np.concatenate([of_bag(bag) for bag, _ in bags[patient]])
+            images[patient], offsets[patient] = expit(logits), branch_logit(branch, own)
+            pooled.append(pool(logits, **fit.facts["pooling"]) + offsets[patient])
             progress.advance()
-            return np.concatenate([of_bag(bag) for bag, _ in bags[patient]])
-
-        risks, own = network_risks(fit, logits_of, rows, chosen)
-        images.update(own)
-        return risks
+        return RiskMap(**fit.facts["risk"])(pooled)
 
     write_csv(folds.predict_all(model, assigned, having, score), out["patients"])
-    write_image_scores(files, assigned, out["images"], score=images)
+    told = assigned.assign(branch=pd.Series(offsets)) if passed else assigned
+    write_image_scores(files, told, out["images"], score=images)
     # Last, since it replaces the out-of-fold scores.
     write_csv(predict_apparent(model, assigned, having, score), out["apparent"])

@@ -51,3 +51,9 @@ def read_image_scores(path: Path) -> dict[str, Floats]:
     """Each patient's, in the order of the index."""
     scores = read_csv(path, {"score": "float64"}).groupby("patient")["score"]
     return {str(patient): own.to_numpy(np.float64) for patient, own in scores}
+
+
+def read_branch_logits(path: Path) -> "pd.Series[float]":
+    """What a clinical branch adds to each patient's pooled logit. Without one, 0."""
+    table = read_csv(path, {"branch": "float64"}).drop_duplicates("patient").set_index("patient")
+    return table.reindex(columns=["branch"], fill_value=0.0)["branch"]

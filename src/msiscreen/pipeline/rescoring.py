@@ -14,7 +14,7 @@ from msiscreen.mil.batches import read_all
 from msiscreen.networks.pooling import pool
 from msiscreen.networks.sampling import Subject
 from msiscreen.pipeline.embedding import embedded_bags, embedding_rows
-from msiscreen.pipeline.image_scores import image_places, read_image_scores
+from msiscreen.pipeline.image_scores import image_places, read_branch_logits, read_image_scores
 from msiscreen.pipeline.learning import with_site
 from msiscreen.study import folds
 from msiscreen.study.bags import read_notes
@@ -41,7 +41,8 @@ def head_of(fit: StoredFit, patients: pd.DataFrame) -> Head:
     facts, risk = fit.facts, RiskMap(**fit.facts["risk"])
     if "pooling" in facts:
         return Head(
-            lambda own: pool(logit(own), **facts["pooling"]), lambda by: risk([*by.values()])
+            lambda own: pool(logit(own), **facts["pooling"]),
+            lambda by: risk(patients["branch"][list(by)] + [*by.values()]),
         )
     if "shape" in facts:
         from msiscreen.mil import attention
@@ -87,6 +88,7 @@ def rescore_images(
     index, first = read_index(given["files"][0]), given["fits"][0]
     places = image_places(index).groupby("patient")
     scores = read_image_scores(given["images"][0]) if "images" in given else {}
+    patients["branch"] = read_branch_logits(given["images"][0]) if scores else 0.0
     bags = {} if scores else embedded_bags(index, given["embeddings"])
     rows = []
     for name in folds.fit_names(patients):
@@ -104,6 +106,7 @@ def rescore_images(
                 found.setdefault(key, {})[patient] = len(chosen), head.reduce(values[order[chosen]])
             for rule in POOLINGS if spec["pooling"] and "pooling" in fit.facts else []:
                 pooled = pool(logit(values), **fit.facts["pooling"] | {"pooling": rule})
+                pooled += patients["branch"][patient]
                 rows.append(("pooling", rule, 0, patient, len(own), float(expit(pooled))))
         for key, by_patient in found.items():
             risks = head.risks({patient: own for patient, (_, own) in by_patient.items()})

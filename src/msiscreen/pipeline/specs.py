@@ -37,8 +37,6 @@ from msiscreen.study.names import (
 Spec = dict[str, Any]
 LEARNING = [*LEARNERS.values(), *SELECTORS.values()]
 TISSUE = "results/tissue/classifier.fit"
-# In place of an encoder's label, for embeddings that came as files.
-GIVEN = "given"
 
 
 def spec_of(script: str, entries: Iterable[str] = (), **facts: Any) -> Spec:
@@ -134,8 +132,9 @@ class Specs:
         return _label(settings["name"], settings)
 
     def encoder_of(self, name: str) -> str:
+        """Embeddings that came as files go by the name of their source."""
         if name not in self.encoded:
-            return GIVEN
+            return self.plan.config.models[name].source[0]
         settings = self._backbone(name) | self._on_images(name).model_dump(
             include={"precision", "from_tissue"}
         )
@@ -164,10 +163,12 @@ class Specs:
     def rows_of(self, name: str) -> list[str]:
         """The files that hold a learner's rows."""
         model = self.plan.config.models[name]
+        if name in self.encoded:
+            return [f"results/embeddings/{model.source[0]}/{self.encoder_of(name)}.parquet"]
         return [
-            f"results/features/{source}.parquet"
-            if source in self.sources("table", "radiomics")
-            else f"results/embeddings/{source}/{self.encoder_of(name)}.parquet"
+            f"results/embeddings/{source}/{source}.parquet"
+            if source in self.sources("features")
+            else f"results/features/{source}.parquet"
             for source in model.source
         ]
 

@@ -22,7 +22,7 @@ def draw_analysis(
     paths: Sequence[Path],
 ) -> None:
     """`y` with its interval against `x`, which holds numbers or the names of settings."""
-    splits, models = in_order(table["split"]), list(dict.fromkeys(table["model"]))
+    splits, models = in_order(table["split"]), sorted(set(table["model"]))
     is_named = not pd.api.types.is_numeric_dtype(table[x])
     names = list(dict.fromkeys(table[x]))
     places = table[x].map(names.index) if is_named else table[x]
@@ -34,7 +34,7 @@ def draw_analysis(
         panels = drawing.subplots(down, across, sharey=True, sharex=True, squeeze=False).ravel()
         handles = {}
         for panel, split in zip(panels, splits, strict=False):
-            for model, own in table[table["split"] == split].groupby("model", sort=False):
+            for model, own in table[table["split"] == split].groupby("model"):
                 at = models.index(model)
                 handles[model] = panel.errorbar(
                     places[own.index] + room * ((at + 0.5) / len(models) - 0.5),

@@ -56,6 +56,11 @@ def read_items(path: Path, which: int | slice | list[int] = slice(None)) -> NDAr
         return np.asarray(file["items"][which])
 
 
+def first_view(image: Image) -> Image:
+    """A tile without its wider views."""
+    return image[: image.shape[1]]
+
+
 def read_batches(path: Path, size: int) -> Iterator[NDArray[Any]]:
     with h5py.File(path, "r", locking=False, rdcc_nbytes=0) as file:
         for start in range(0, len(file["items"]), size):

@@ -233,10 +233,7 @@ class Config(Section):
     def sources_of(self, name: str) -> list[str]:
         """The sources behind a model or an ensemble."""
         if name in self.models:
-            model = self.models[name]
-            if isinstance(model, SummaryModel):
-                return self.sources_of(model.image_scores)
-            return [*model.source, *getattr(model, "passed", [])]
+            return [*self.models[name].source, *getattr(self.models[name], "passed", [])]
         ensemble = self.ensembles[name]
         inner = [source for member in ensemble.of for source in self.sources_of(member)]
         return sorted({*inner, *ensemble.passed})
