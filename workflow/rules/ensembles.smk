@@ -1,4 +1,4 @@
-FITTED = [*specs.learners, *specs.networks, *plan.config.ensembles]
+FITTED = [name for name in [*plan.config.models, *plan.config.ensembles] if name not in plan.imported]
 
 
 def ensemble_inputs(wildcards):

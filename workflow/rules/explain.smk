@@ -98,7 +98,7 @@ rule explain_images:
 rule gather_apparent:
     localrule: True
     input:
-        expand("results/{{name}}/apparent/{model}.csv", model=FITTED + specs.attending + specs.summaries),
+        expand("results/{{name}}/apparent/{model}.csv", model=FITTED),
     output:
         "results/{name}/apparent.csv",
     params:

@@ -1,6 +1,8 @@
 """The edges of a job or a command: its log and receipts, and the one place that prints mistakes."""
 
+import atexit
 import errno
+import gc
 import logging
 import os
 import sys
@@ -57,6 +59,9 @@ def reporting_mistakes(label: str = "") -> Iterator[None]:
 def job(snakemake: Any) -> Iterator[None]:
     """Progress and warnings go to the terminal and the rule's log; detail goes to the log alone."""
     label = "[" + " ".join([snakemake.rule, *snakemake.wildcards]) + "] "
+    # A third of the time that importing torch takes is the collector's, and so is most of exiting.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     os.environ["OPENCV_FOR_THREADS_NUM"] = "1"
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     with reporting_mistakes(label), lock_as_job():

@@ -125,7 +125,7 @@ def _transfer(predictions: pd.DataFrame, steps: Sequence[Path], cohort: str) -> 
     for path in steps:
         tunes = read_patients(path.parents[1] / "patients.csv")[TUNES] != ""
         own = predictions[(predictions["model"] == path.stem) & (predictions["split"] == cohort)]
-        own, rows = own.dropna(subset="label"), read_predictions(path).query("split != 'cv'")
+        own, rows = own.dropna(subset="label"), read_predictions(path)
         count = own["patient"].isin(tunes.index[tunes]).sum()
         before = own[own["patient"].isin(rows["patient"])].assign(tuned_on=0, share=0.0)
         parts += [before, rows.assign(tuned_on=count, share=count / len(own))]

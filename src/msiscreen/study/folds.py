@@ -42,7 +42,8 @@ def require_both_classes(labels: "pd.Series[int]", who: str) -> None:
 
 def scored_by(patients: pd.DataFrame, fit: str, having: pd.Index) -> pd.Index:
     """A fold's fit scores that fold. The final fit scores everyone outside cross-validation."""
-    chosen = patients["fold"] == ("" if fit == FINAL else fit)
+    is_outside = (patients["fold"] == "") & (patients["split"] != "cv")
+    chosen = is_outside if fit == FINAL else patients["fold"] == fit
     return patients.index[chosen & _among(patients, having)]
 
 
@@ -53,11 +54,11 @@ def predict_all(
     score: Callable[[str, pd.Index], NDArray[np.float64]],
 ) -> pd.DataFrame:
     """A model's predictions, where `score` gives one fit's probabilities for some patients."""
-    probabilities = pd.Series(np.nan, index=patients.index)
+    probabilities, is_scored = pd.Series(np.nan, patients.index), pd.Series(False, patients.index)
     for fit in fit_names(patients):
         if len(chosen := scored_by(patients, fit, having)):
-            probabilities[chosen] = score(fit, chosen)
-    table = patients.assign(model=model, probability=probabilities)[_among(patients, having)]
+            probabilities[chosen], is_scored[chosen] = score(fit, chosen), True
+    table = patients.assign(model=model, probability=probabilities)[is_scored]
     if table["probability"].isna().any():
         raise ArithmeticError(f"{model} gave no probability for a patient that it has data for")
     return table.reset_index()[PREDICTION_COLUMNS]
