@@ -134,7 +134,8 @@ class Branched(Network):
         return self.seen_as(logit(risks, 1e-300) - added, risks.index)
 
     def risks(self, inputs: pd.DataFrame) -> Floats:
-        return expit(inputs["(images) logit"] + self._added(inputs))
+        # Only the synthetic rows have gaps there.
+        return expit(inputs["(images) logit"].fillna(0) + self._added(inputs))
 
     def _columns(self, evidence: Evidence, patients: pd.Index) -> pd.DataFrame:
         encoder = self.content["learner"]["encode"]

@@ -54,7 +54,8 @@ class ReportSpecs:
             name for name, own in models if getattr(own, "trained_on", "") == "other_patients"
         ]
         rule_out = self.config.rule_out.model_dump()
-        return spec_of("evaluate_models", rule_out=rule_out, names=self.models, frozen=frozen)
+        names = self.config.candidates
+        return spec_of("evaluate_models", rule_out=rule_out, names=names, frozen=frozen)
 
     def analysis(self) -> Spec:
         config, clinical = self.config, set(clinical_sources(self.config))

@@ -39,8 +39,8 @@ ANALYSES = {
     ),
     "biopsy": Analysis(
         "AUROC from a region of a biopsy's size",
-        f"From the stored tiles in one square of one slide. {_DRAWN} Real biopsies also differ in "
-        "what tissue they show, so they may do worse.",
+        f"From the stored tiles in one square of one slide. {_DRAWN} Where a slide was sampled, a "
+        "real biopsy has more tiles than the table counts. It also shows other tissue.",
         "setting",
         "Side of the region (mm)",
         True,

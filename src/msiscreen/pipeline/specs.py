@@ -23,6 +23,7 @@ from msiscreen.study.config.models import (
     NetworkModel,
     SummaryModel,
 )
+from msiscreen.study.config.networks import MIL_LEARNERS
 from msiscreen.study.fits import FINAL
 from msiscreen.study.names import (
     LEARNERS,
@@ -198,7 +199,8 @@ class Specs:
         if isinstance(model, NetworkModel):
             return spec_of("fit_network", [*descent, *POOLINGS.values()], **facts)
         embedding = self.embedding(self.encoder_of(name)) if model.encoder else None
-        return spec_of("fit_mil", descent, embedding=embedding, **facts)
+        layers = MIL_LEARNERS[model.learner]
+        return spec_of("fit_mil", descent, embedding=embedding, layers=layers, **facts)
 
     def unlearnt(self, name: str) -> PlainTable:
         """The column that a model is to unlearn, or no column."""

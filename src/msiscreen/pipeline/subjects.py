@@ -9,7 +9,7 @@ import pandas as pd
 
 from msiscreen.networks.sampling import Subject
 from msiscreen.study import folds
-from msiscreen.study.cache import Cache
+from msiscreen.study.cache import Cache, digest
 from msiscreen.study.fits import StoredFit, cached_fit
 from msiscreen.study.values import fold
 
@@ -48,7 +48,8 @@ def resuming_fit(key: str, fit: Callable[[Path], StoredFit], out: Path) -> None:
     """As `cached_fit`. `fit` is handed a folder that keeps its checkpoints until it is done."""
 
     def work() -> StoredFit:
-        workspace = Cache().workspace(key)
+        # Two jobs can be making the same fit, and neither may remove the other's checkpoints.
+        workspace = Cache().workspace(digest(key, str(out)))
         done = fit(workspace)
         shutil.rmtree(workspace, ignore_errors=True)
         return done

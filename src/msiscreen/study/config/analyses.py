@@ -29,7 +29,9 @@ class Sensitivity(Section):
     """Shares of the training patients to fit again on."""
     tiles: Annotated[Several[Count], AfterValidator(sorted)] = Field(default_factory=list)
     """Numbers of images a patient to score from."""
-    biopsy: Several[Annotated[float, Field(gt=0)]] = Field(default_factory=list)
+    biopsy: Annotated[Several[Annotated[float, Field(gt=0)]], AfterValidator(sorted)] = Field(
+        default_factory=list
+    )
     """Sides, in millimetres, of one square region of a slide to score from."""
     pooling: bool = False
     """Pool a fine-tuned network's image scores by each rule."""

@@ -201,16 +201,20 @@ class Config(Section):
         return [(name, twin) for name, twin in found if name not in made]
 
     @property
+    def candidates(self) -> list[str]:
+        """The models and ensembles that can become the primary one: all but the twins."""
+        made = {f"{name}_{twin.suffix}" for name, twin in self.twins}
+        return [name for name in [*self.models, *self.ensembles] if name not in made]
+
+    @property
     def analysed(self) -> list[str]:
         """The models and ensembles of the sensitivity analyses."""
-        made = {f"{name}_{twin.suffix}" for name, twin in self.twins}
-        every = [name for name in [*self.models, *self.ensembles] if name not in made]
-        return self.sensitivity.models or every
+        return self.sensitivity.models or self.candidates
 
     @property
     def transferable(self) -> list[str]:
-        derived = (ImportedModel, SummaryModel)
-        return [name for name, model in self.models.items() if not isinstance(model, derived)]
+        own = {name: self.models[name] for name in self.candidates if name in self.models}
+        return [name for name in own if not isinstance(own[name], ImportedModel | SummaryModel)]
 
     @property
     def named_columns(self) -> list[str]:
@@ -319,6 +323,19 @@ class Config(Section):
             yield f"sensitivity.models: '{name}' is no model. {suggest(name, defined)}"
         if self.sensitivity.tissue and not self.tissue:
             yield "sensitivity.tissue needs a tissue classifier. Add `tissue: {classes: FOLDER}`."
+        models = [self.models[name] for name in self.analysed if name in self.models]
+        kinds = {
+            self.sources[own].kind for one in models for own in one.source if own in self.sources
+        }
+        for key, needs, is_there in (
+            ("pooling", "a fine-tuned `network`", any(isinstance(m, NetworkModel) for m in models)),
+            ("tiles", "a model on images or features", kinds - {"table", "radiomics"}),
+            ("biopsy", "a model on slides or features", kinds & {"slides", "features"}),
+            ("stain", "a model on slides or tiles", self.twins),
+            ("tissue", "a model on slides or tiles", self.twins),
+        ):
+            if getattr(self.sensitivity, key) and not is_there:
+                yield f"sensitivity.{key} needs {needs} among its `models`. Add one, or remove it."
         if self.transfer:
             if (cohort := self.transfer.cohort) not in self.external:
                 hint = suggest(cohort, self.external)
