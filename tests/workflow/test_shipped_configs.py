@@ -31,7 +31,7 @@ def example(name, folder):
     return folder
 
 
-@pytest.mark.parametrize("preset", [None, *PRESETS])
+@pytest.mark.parametrize("preset", [None, *PRESETS, "histology-review"])
 def test_a_new_study_suits_the_demos_data_and_its_plan_reads_back(
     data, tmp_path, monkeypatch, preset
 ):

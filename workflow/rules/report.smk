@@ -6,7 +6,7 @@ def fits_of(wildcards):
     folder = f"results/{wildcards.target}/models"
     folds = plan.fits[wildcards.target]
     return [
-        *expand(folder + "/{model}", model=[*specs.learners, *plan.config.ensembles]),
+        *expand(folder + "/{model}", model=[name for name in FITTED if name not in specs.networks]),
         *expand(folder + "/{model}/{fold}.fit", model=specs.networks, fold=folds),
     ]
 

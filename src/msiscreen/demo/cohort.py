@@ -59,3 +59,10 @@ def draw_cohort(size: int, rng: Generator) -> pd.DataFrame:
     for column, (yes, no, link) in MARKERS.items():
         cohort[column] = np.where(rng.random(size) < expit(link * (truth - 0.5)), yes, no)
     return cohort
+
+
+def draw_expression(cohort: pd.DataFrame, rng: Generator, genes: int = 20) -> pd.DataFrame:
+    """Log counts of made-up genes, which rise and fall with one immune signal."""
+    effects = np.outer(signal(cohort, 2.8, rng), rng.standard_normal(genes))
+    counts = pd.DataFrame(8 + effects + rng.standard_normal(effects.shape)).add_prefix("gene_")
+    return cohort[["patient"]].join(counts)

@@ -10,7 +10,7 @@ from numpy.random import Generator
 from PIL import Image
 
 from msiscreen.demo import scans, slides
-from msiscreen.demo.cohort import draw_cohort, signal
+from msiscreen.demo.cohort import draw_cohort, draw_expression, signal
 from msiscreen.demo.frames import draw_frame
 from msiscreen.study.config.file import DEFAULT_CONFIG
 from msiscreen.study.errors import StudyError
@@ -39,9 +39,10 @@ def write_demo(folder: Path) -> None:
 
 def write_data(folder: Path, patients: int = PATIENTS, seed: int = 0, phases: int = 1) -> None:
     """`phases` is the number of CT phases and MRI sequences: the presets need three."""
-    streams = np.random.default_rng(seed).spawn(5)
+    streams = np.random.default_rng(seed).spawn(6)
     cohort = draw_cohort(patients, streams[0])
     write_csv(cohort.drop(columns=["truth", "trait"]), folder / "patients.csv")
+    write_csv(draw_expression(cohort, streams[5]), folder / "expression.csv", digits=4)
     ct, mri = ["venous", "arterial", "delayed"][:phases], ["t2", "adc"][:phases]
     with ThreadPoolExecutor() as pool:
         for writing in [

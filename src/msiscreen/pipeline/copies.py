@@ -4,8 +4,6 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import xxhash
-
 from msiscreen.audits.duplicates import (
     RawImage,
     duplicate_table,
@@ -45,10 +43,8 @@ def find_duplicates(
 
 
 def _prepared(kind: str, record: Mapping[Hashable, Any]) -> str | None:
-    """The same for a copy with other headers or in another lossless format. Tiles are too many."""
+    """The same for a copy with other headers or in another lossless format."""
     if kind == "endoscopy":
-        from msiscreen.study.bags import read_items
-
-        return xxhash.xxh3_128_hexdigest(read_items(Path(record["bag"]), record["first"]).tobytes())
+        return str(record["pixels"])
     file = record.get("row") or record.get("thumbnail")
     return file_digest(Path(file)) if file else None

@@ -30,6 +30,7 @@ LIBRARIES = {
     "xgboost": "xgboost-cpu",
     **{name: name for name in ("catboost", "lightgbm", "matplotlib", "numba", "numpy", "pydicom")},
     **{name: name for name in ("scipy", "SimpleITK", "simplejpeg", "skops", "timm", "torch")},
+    "torchvision": "torchvision",
 }
 
 

@@ -1,10 +1,8 @@
 """Jobs that fit a learner in every fold, and score patients with the stored fits."""
 
 import logging
-import multiprocessing
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,6 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from msiscreen.evaluation.risk import Floats
 from msiscreen.pipeline.apparent import predict_apparent
+from msiscreen.pipeline.parallel import run_all
 from msiscreen.pipeline.rows import read_rows, rows_digest
 from msiscreen.study import folds
 from msiscreen.study.cache import digest
@@ -21,7 +20,6 @@ from msiscreen.study.config.models import LearnerModel
 from msiscreen.study.fits import FINAL, StoredFit, cached_fit, load_fit
 from msiscreen.study.names import SITE
 from msiscreen.study.outputs import write_csv
-from msiscreen.study.progress import Progress
 from msiscreen.study.values import fold
 
 log = logging.getLogger(__name__)
@@ -44,18 +42,7 @@ def fit_learner(
         labels = folds.training_labels(assigned, name, table.index)
         folds.require_both_classes(labels, "This model")
         tasks.append(partial(_fit, spec, table, again, labels, folder / f"{name}.fit"))
-    progress = Progress("fits", len(tasks))
-    if workers > 1:
-        with ProcessPoolExecutor(
-            min(workers, len(tasks)), multiprocessing.get_context("fork")
-        ) as pool:
-            for running in [pool.submit(task) for task in tasks]:
-                running.result()
-                progress.advance()
-    else:
-        for task in tasks:
-            task()
-            progress.advance()
+    run_all(tasks, workers, "fits")
     notes = Counter(
         note for fit in folder.glob("*.fit") for note in load_fit(fit, parts=False).facts["notes"]
     )

@@ -9,8 +9,7 @@ import pandas as pd
 from msiscreen.evaluation.sensitivity import areas, correlations, without_influential
 from msiscreen.explain.exhibits import Exhibits
 from msiscreen.pipeline.rescoring import ALL, DRAWS
-from msiscreen.pipeline.shares import RESTING
-from msiscreen.pipeline.subjects import TUNES
+from msiscreen.pipeline.shares import RESTING, TUNES
 from msiscreen.report.sensitivity import draw_analysis
 from msiscreen.study.folds import read_patients, read_predictions
 

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from msiscreen.pipeline.subjects import TUNES
 from msiscreen.study import folds
 from msiscreen.study.errors import StudyError
 from msiscreen.study.outputs import write_csv
@@ -16,6 +15,8 @@ from msiscreen.study.splits import shuffled
 
 # The split of a `cv` patient who is scored by their fold's fit, and trains none.
 RESTING = "resting"
+# In a step of transfer: marks the patients of the new site, on whom a parent fit is tuned.
+TUNES = "tunes"
 
 
 def fewer_patients(patients: pd.DataFrame, share: float, seed: int) -> pd.DataFrame:
@@ -61,20 +62,30 @@ def transfer_step(
     return table[(table["split"] == "cv") | table.index.isin(held_out)]
 
 
+def share_of(
+    patients: pd.DataFrame,
+    cohort: str | None,
+    shares: Sequence[float],
+    step: int,
+    having: Mapping[str, pd.Index],
+    seed: int,
+) -> pd.DataFrame:
+    """A step of transfer to `cohort` or, with none, of the learning curve. `having` is by model."""
+    if cohort:
+        return transfer_step(patients, cohort, shares, step, list(having.values()), seed)
+    table = fewer_patients(patients, shares[step], seed)
+    for model, own in having.items():
+        who = f"sensitivity.patients: at a share of {shares[step]:g}, {model}"
+        for fit in folds.fit_names(table):
+            folds.require_both_classes(folds.training_labels(table, fit, own), who)
+    return table
+
+
 def assign_share(
     spec: Mapping[str, Any], step: int, patients: Path, scores: Sequence[Path], out: Path
 ) -> None:
     """`scores` are the study's own, which tell who has each model's data."""
-    assigned, shares, seed = folds.read_patients(patients), spec["shares"], spec["seed"]
-    having = {
-        path.stem: pd.Index(folds.read_predictions(path)["patient"].unique()) for path in scores
-    }
-    if cohort := spec["cohort"]:
-        table = transfer_step(assigned, cohort, shares, step, list(having.values()), seed)
-    else:
-        table = fewer_patients(assigned, shares[step], seed)
-        for model, own in having.items():
-            for fit in folds.fit_names(table):
-                who = f"sensitivity.patients: at a share of {shares[step]:g}, {model}"
-                folds.require_both_classes(folds.training_labels(table, fit, own), who)
+    assigned = folds.read_patients(patients)
+    having = {path.stem: pd.Index(folds.read_predictions(path)["patient"]) for path in scores}
+    table = share_of(assigned, spec["cohort"], spec["shares"], step, having, spec["seed"])
     write_csv(table.reset_index(), out)

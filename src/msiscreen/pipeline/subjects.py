@@ -8,14 +8,13 @@ from typing import Any
 import pandas as pd
 
 from msiscreen.networks.sampling import Subject
+from msiscreen.pipeline.shares import TUNES
 from msiscreen.study import folds
 from msiscreen.study.cache import Cache, digest
 from msiscreen.study.fits import StoredFit, cached_fit
 from msiscreen.study.values import fold
 
 Bags = Mapping[str, tuple[tuple[Path, int], ...]]
-# In the patients of a step of transfer: marks those from the new site, on whom a parent is tuned.
-TUNES = "tunes"
 
 
 def subjects_of(

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from msiscreen.pipeline.settings import Settings, TissueData, resolve_settings, resolve_tissue
+from msiscreen.pipeline.shares import share_of
 from msiscreen.study.characteristics import Characteristics, read_characteristics
 from msiscreen.study.cohort import Cohort, read_cohort
 from msiscreen.study.config.file_sources import FileSource
@@ -111,12 +112,27 @@ def _divide(survey: Survey, target: str, mistakes: Mistakes) -> None:
     if folds < 2:
         raise StudyError(f"{split.path}: all cv patients are in one fold. Give two, or none.")
     known = {*survey.files, *cohort.rows}
+    of_models = {}
     for name, model in config.models.items():
         if known.issuperset(model.source):
             having = survey.imported[name].index if name in survey.imported else cohort.included
             for source in model.source:
                 having = having.intersection(survey.having(source))
+            of_models[name] = having
             with mistakes.gather():
                 for fit in fit_names(patients):
                     labels = training_labels(patients, fit, having)
                     require_both_classes(labels, f"models.{name}, for {target},")
+    _try_shares(config, patients, of_models)
+
+
+def _try_shares(config: Config, patients: pd.DataFrame, having: dict[str, pd.Index]) -> None:
+    """A share that is too small would otherwise show only after the study's own fits."""
+    wanted: list[tuple[str | None, list[float], list[str]]] = [
+        (None, config.sensitivity.patients, config.analysed)
+    ]
+    if own := config.transfer:
+        wanted.append((own.cohort, own.shares, own.models or config.transferable))
+    for cohort, shares, models in wanted:
+        if shares and (known := {name: having[name] for name in models if name in having}):
+            share_of(patients, cohort, shares, 0, known, config.split.seed)

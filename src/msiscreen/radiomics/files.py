@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import BinaryIO
 
-from msiscreen.study.folders import files_under as files_under
+from msiscreen.study.folders import files_under
 
 NIFTI = (".nii", ".nii.gz", ".hdr", ".hdr.gz", ".img", ".img.gz")
 NRRD = (".nrrd", ".nhdr")

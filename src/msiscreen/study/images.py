@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 import PIL.Image
 import PIL.ImageOps
+import xxhash
 
 from msiscreen.study.bags import BagWriter, Image
 from msiscreen.study.errors import UnusableFile
@@ -74,6 +75,7 @@ def store_images(paths: Sequence[Path], prepare: Preparation, folder: Path) -> l
                 image, record = None, fault.record()
             if image is not None:
                 record = {**record, "bag": BAG, "first": bag.count, "images": 1}
+                record["pixels"] = xxhash.xxh3_128_hexdigest(image.tobytes())
                 bag.add(image[None])
             records.append(record)
     return records

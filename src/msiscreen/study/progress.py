@@ -15,8 +15,10 @@ class Progress:
     def advance(self) -> None:
         self.done += 1
         now = time.monotonic()
-        if now - self._shown >= EVERY_SECONDS and self.done < self.total:
+        if self.done == 1:  # The first item also waits for imports and weights.
+            self._start = now
+        if now - self._shown >= EVERY_SECONDS and 1 < self.done < self.total:
             self._shown = now
-            left = (now - self._start) / self.done * (self.total - self.done)
+            left = (now - self._start) / (self.done - 1) * (self.total - self.done)
             remaining = f"{left:.0f} s" if left < 120 else f"{left / 60:.0f} min"
             log.info("%d of %d %s, about %s left", self.done, self.total, self.unit, remaining)
