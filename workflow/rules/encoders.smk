@@ -7,31 +7,21 @@ EXPORTS = sorted(
 )
 
 
-def embedding_shards(source, encoder):
-    if source in specs.sources("features"):
-        return shards_of(source)
-    return shards_of(source, "results/embeddings/{source}/{encoder}", encoder=encoder)
-
-
-def embeddings_of(model):
-    (source,) = plan.config.models[model].source
-    return {
-        "files": f"results/sources/{source}.csv",
-        "embeddings": embedding_shards(source, specs.encoder_of(model)),
-    }
-
-
 rule embed_bags:
     input:
         bags="results/sources/{source}/{shard}",
         weights=lambda w: specs.start_of(specs.user_of(w.encoder)),
     output:
         directory("results/embeddings/{source}/{encoder}/{shard}"),
-    params:
-        spec=lambda w: specs.embedding(w.encoder),
     log:
         "logs/embed_bags/{source}/{encoder}/{shard}.log",
-    threads: specs.embedding_threads(CORES)
+    conda:
+        ENVIRONMENT
+    threads: needs.threads("embed_bags")
+    resources:
+        **needs.resources("embed_bags"),
+    params:
+        spec=lambda w: specs.embedding(w.encoder),
     script:
         "../scripts/embed_bags.py"
 
@@ -42,10 +32,15 @@ rule pool_embeddings:
         shards=lambda w: embedding_shards(w.source, w.encoder),
     output:
         "results/embeddings/{source}/{encoder}.parquet",
-    params:
-        spec=spec_of("pool_embeddings"),
     log:
         "logs/pool_embeddings/{source}/{encoder}.log",
+    conda:
+        ENVIRONMENT
+    threads: needs.threads("pool_embeddings")
+    resources:
+        **needs.resources("pool_embeddings"),
+    params:
+        spec=spec_of("pool_embeddings"),
     script:
         "../scripts/pool_embeddings.py"
 
@@ -57,21 +52,17 @@ rule export_embeddings:
         shards=lambda w: embedding_shards(w.source, w.encoder),
     output:
         directory("results/export/{source}/{encoder}"),
-    params:
-        spec=lambda w: specs.export(w.source, w.encoder),
     log:
         "logs/export_embeddings/{source}/{encoder}.log",
+    conda:
+        ENVIRONMENT
+    threads: needs.threads("export_embeddings")
+    resources:
+        **needs.resources("export_embeddings"),
+    params:
+        spec=lambda w: specs.export(w.source, w.encoder),
     script:
         "../scripts/export_embeddings.py"
-
-
-def mil_inputs(wildcards):
-    model = plan.config.models[wildcards.mil]
-    return embeddings_of(wildcards.mil) | {
-        "weights": [specs.start_of(wildcards.mil)] if model.encoder else [],
-        "parent": parent_of(wildcards.target, wildcards.mil),
-        "values": [f"results/features/{model.pretrain}.parquet"] if model.pretrain else [],
-    }
 
 
 rule fit_mil:
@@ -80,13 +71,17 @@ rule fit_mil:
         patients=PATIENTS,
     output:
         directory("results/{target}/models/{mil}"),
+    log:
+        "logs/fit_mil/{target}/{mil}.log",
+    conda:
+        ENVIRONMENT
+    threads: needs.threads("fit_mil")
+    resources:
+        **needs.resources("fit_mil"),
     params:
         spec=lambda w: specs.fit(w.mil, w.target),
         groups=lambda w: Untracked(specs.unlearnt(w.mil)),
         content=lambda w: digest(specs.unlearnt(w.mil).model_dump()),
-    log:
-        "logs/fit_mil/{target}/{mil}.log",
-    threads: lambda w: specs.mil_threads(CORES)
     script:
         "../scripts/fit_mil.py"
 
@@ -100,9 +95,14 @@ rule score_mil:
         patients="results/{target}/scores/{mil}.csv",
         images="results/{target}/image_scores/{mil}.csv",
         apparent="results/{target}/apparent/{mil}.csv",
-    params:
-        spec=spec_of("score_mil"),
     log:
         "logs/score_mil/{target}/{mil}.log",
+    conda:
+        ENVIRONMENT
+    threads: needs.threads("score_mil")
+    resources:
+        **needs.resources("score_mil"),
+    params:
+        spec=spec_of("score_mil"),
     script:
         "../scripts/score_mil.py"

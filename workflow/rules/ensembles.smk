@@ -1,21 +1,6 @@
-FITTED = [name for name in [*plan.config.models, *plan.config.ensembles] if name not in plan.imported]
-
-
-def ensemble_inputs(wildcards):
-    ensemble = plan.config.ensembles[wildcards.ensemble]
-    return {
-        "patients": PATIENTS.format(target=wildcards.target),
-        "members": scores_of(wildcards, ensemble.of),
-        "passed": expand("results/features/{source}.parquet", source=ensemble.passed),
-    }
-
-
-def apparent_members(wildcards):
-    """Imported scores were not fitted here, so they are the same as in cross-validation."""
-    return [
-        f"results/{wildcards.target}/{'apparent' if member in FITTED else 'scores'}/{member}.csv"
-        for member in plan.config.ensembles[wildcards.ensemble].of
-    ]
+FITTED = [
+    name for name in [*plan.config.models, *plan.config.ensembles] if name not in plan.imported
+]
 
 
 rule fit_ensemble:
@@ -23,10 +8,15 @@ rule fit_ensemble:
         unpack(ensemble_inputs),
     output:
         directory("results/{target}/models/{ensemble}"),
-    params:
-        spec=lambda w: specs.ensemble(w.ensemble),
     log:
         "logs/fit_ensemble/{target}/{ensemble}.log",
+    conda:
+        ENVIRONMENT
+    threads: needs.threads("fit_ensemble")
+    resources:
+        **needs.resources("fit_ensemble"),
+    params:
+        spec=lambda w: specs.ensemble(w.ensemble),
     script:
         "../scripts/fit_ensemble.py"
 
@@ -39,9 +29,14 @@ rule score_ensemble:
     output:
         "results/{target}/scores/{ensemble}.csv",
         apparent="results/{target}/apparent/{ensemble}.csv",
-    params:
-        spec=lambda w: specs.ensemble(w.ensemble),
     log:
         "logs/score_ensemble/{target}/{ensemble}.log",
+    conda:
+        ENVIRONMENT
+    threads: needs.threads("score_ensemble")
+    resources:
+        **needs.resources("score_ensemble"),
+    params:
+        spec=lambda w: specs.ensemble(w.ensemble),
     script:
         "../scripts/score_ensemble.py"

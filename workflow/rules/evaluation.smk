@@ -4,10 +4,6 @@ reporting = ReportSpecs(specs)
 DUPLICATES = ["results/duplicates.csv"] if plan.shards else []
 
 
-def tables_of(*names):
-    return [f"results/{{name}}/tables/{table}.csv" for table in names]
-
-
 # It runs as soon as the files are read, so that a copy across the split stops the run early.
 rule find_duplicates:
     input:
@@ -15,11 +11,18 @@ rule find_duplicates:
         patients=expand(PATIENTS, target=plan.config.targets),
     output:
         "results/duplicates.csv",
-    params:
-        spec=spec_of("find_duplicates", kinds={name: plan.settings[name]["kind"] for name in plan.shards}),
     log:
         "logs/find_duplicates.log",
     priority: 3
+    conda:
+        ENVIRONMENT
+    threads: needs.threads("find_duplicates")
+    resources:
+        **needs.resources("find_duplicates"),
+    params:
+        spec=spec_of(
+            "find_duplicates", kinds={name: plan.settings[name]["kind"] for name in plan.shards}
+        ),
     script:
         "../scripts/find_duplicates.py"
 
@@ -33,11 +36,16 @@ rule evaluate_models:
         metrics="results/{target}/metrics.csv",
         thresholds="results/{target}/tables/thresholds.csv",
         comparison="results/{target}/tables/comparison.csv",
-    params:
-        spec=reporting.evaluation(),
     log:
         "logs/evaluate_models/{target}.log",
     priority: 2
+    conda:
+        ENVIRONMENT
+    threads: needs.threads("evaluate_models")
+    resources:
+        **needs.resources("evaluate_models"),
+    params:
+        spec=reporting.evaluation(),
     script:
         "../scripts/evaluate_models.py"
 
@@ -55,12 +63,17 @@ rule analyse_models:
         tables_of("table1_by_label", "table1_by_split", "odds_ratios"),
         tables_of("screening", "delong", "added_value", "calibration", "decision"),
         tables_of("apparent", "image_level"),
-    params:
-        spec=reporting.analysis(),
-        table=Untracked(plan.described),
     log:
         "logs/analyse_models/{name}.log",
     priority: 2
+    conda:
+        ENVIRONMENT
+    threads: needs.threads("analyse_models")
+    resources:
+        **needs.resources("analyse_models"),
+    params:
+        spec=reporting.analysis(),
+        table=Untracked(plan.described),
     script:
         "../scripts/analyse_models.py"
 
@@ -75,11 +88,16 @@ rule audit_models:
         duplicates=DUPLICATES,
     output:
         tables_of("audits", "subgroups", "shortcuts"),
-    params:
-        spec=reporting.audit(),
-        table=Untracked(plan.subgroups),
     log:
         "logs/audit_models/{name}.log",
     priority: 2
+    conda:
+        ENVIRONMENT
+    threads: needs.threads("audit_models")
+    resources:
+        **needs.resources("audit_models"),
+    params:
+        spec=reporting.audit(),
+        table=Untracked(plan.subgroups),
     script:
         "../scripts/audit_models.py"

@@ -9,50 +9,21 @@ EXHIBITS = {
 }
 
 
-def explanations(target):
-    """The manifests of a target's explanations and further analyses, for the report."""
-    own = expand(EXHIBITS["manifest"], name=target, model=EXPLAINED)
-    return own + expand(SENSITIVITY, name=target)
-
-
-def explanation_spec(script, *settings):
-    own = plan.config.explain.model_dump(include=set(settings))
-    return spec_of(script, settings=own, seed=plan.config.split.seed)
-
-
-def rows_to_explain(wildcards):
-    if stack := plan.config.ensembles.get(wildcards.model):
-        return {
-            "rows": expand("results/features/{source}.parquet", source=stack.passed),
-            "members": expand("results/{name}/scores/{of}.csv", name=wildcards.name, of=stack.of),
-            "imported": [
-                f"results/{wildcards.name}/models/{of}" for of in stack.of if of in plan.imported
-            ],
-        }
-    return {"rows": specs.rows_of(wildcards.model), "members": [], "imported": []}
-
-
-def images_to_explain(wildcards):
-    name, model = wildcards.name, wildcards.model
-    if model in specs.encoded:
-        own = {"fits": f"results/{name}/models/{model}", "weights": specs.start_of(model)}
-        return images_of(model) | embeddings_of(model) | own
-    return images_of(model) | {
-        "fits": [f"results/{name}/models/{model}/{fold}.fit" for fold in plan.fits[name]],
-        "image_scores": f"results/{name}/image_scores/{model}.csv",
-    }
-
-
 rule write_case_key:
-    localrule: True
     input:
         "results/{name}/patients.csv",
     output:
         "results/{name}/keys/cases.csv",
-    params:
-        spec=spec_of("write_case_key", seed=plan.config.split.seed),
     log:
         "logs/write_case_key/{name}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    threads: needs.threads("write_case_key")
+    resources:
+        **needs.resources("write_case_key"),
+    params:
+        spec=spec_of("write_case_key", seed=plan.config.split.seed),
     script:
         "../scripts/write_case_key.py"
 
@@ -65,12 +36,17 @@ rule explain_rows:
         key=rules.write_case_key.output[0],
     output:
         **EXHIBITS,
-    params:
-        spec=explanation_spec("explain_rows", "features", "patients"),
     log:
         "logs/explain_rows/{name}/{model}.log",
     wildcard_constraints:
         model=one_of(name for name in EXPLAINED if name not in ON_IMAGES),
+    conda:
+        ENVIRONMENT
+    threads: needs.threads("explain_rows")
+    resources:
+        **needs.resources("explain_rows"),
+    params:
+        spec=explanation_spec("explain_rows", "features", "patients"),
     script:
         "../scripts/explain_rows.py"
 
@@ -85,25 +61,35 @@ rule explain_images:
         **EXHIBITS,
         readers=directory("results/{name}/reader_study/{model}"),
         key="results/{name}/keys/reader_study/{model}.csv",
-    params:
-        spec=explanation_spec("explain_images", "gallery", "reader_study"),
     log:
         "logs/explain_images/{name}/{model}.log",
     wildcard_constraints:
         model=one_of(name for name in EXPLAINED if name in ON_IMAGES),
+    conda:
+        ENVIRONMENT
+    threads: needs.threads("explain_images")
+    resources:
+        **needs.resources("explain_images"),
+    params:
+        spec=explanation_spec("explain_images", "gallery", "reader_study"),
     script:
         "../scripts/explain_images.py"
 
 
 rule gather_apparent:
-    localrule: True
     input:
         expand("results/{{name}}/apparent/{model}.csv", model=FITTED),
     output:
         "results/{name}/apparent.csv",
-    params:
-        spec=spec_of("gather_apparent"),
     log:
         "logs/gather_apparent/{name}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    threads: needs.threads("gather_apparent")
+    resources:
+        **needs.resources("gather_apparent"),
+    params:
+        spec=spec_of("gather_apparent"),
     script:
         "../scripts/gather_apparent.py"

@@ -5,11 +5,15 @@ rule fit_learner:
         second=lambda w: specs.second_rows_of(w.learner),
     output:
         directory("results/{target}/models/{learner}"),
-    params:
-        spec=lambda w: specs.fit(w.learner),
     log:
         "logs/fit_learner/{target}/{learner}.log",
-    threads: lambda w: specs.learner_threads(CORES)
+    conda:
+        ENVIRONMENT
+    threads: needs.threads("fit_learner")
+    resources:
+        **needs.resources("fit_learner"),
+    params:
+        spec=lambda w: specs.fit(w.learner),
     script:
         "../scripts/fit_learner.py"
 
@@ -22,9 +26,14 @@ rule score_learner:
     output:
         "results/{target}/scores/{learner}.csv",
         apparent="results/{target}/apparent/{learner}.csv",
-    params:
-        spec=spec_of("score_learner"),
     log:
         "logs/score_learner/{target}/{learner}.log",
+    conda:
+        ENVIRONMENT
+    threads: needs.threads("score_learner")
+    resources:
+        **needs.resources("score_learner"),
+    params:
+        spec=spec_of("score_learner"),
     script:
         "../scripts/score_learner.py"

@@ -2,10 +2,12 @@
 from pathlib import Path
 
 from msiscreen.pipeline.plan import Untracked
+from msiscreen.pipeline.resources import Needs
 from msiscreen.pipeline.run import Run
 from msiscreen.pipeline.specs import TISSUE, Specs, spec_of
+from msiscreen.study.shipped import ENVIRONMENT
 
-study = Run(workflow)
+study = Run(workflow, config)
 plan = study.plan
 specs = Specs(plan)
-CORES = workflow.resource_settings.cores or 1
+needs = Needs(specs, study.machine)

@@ -2,27 +2,23 @@
 SCORED = [name for name in plan.imported if name not in plan.config.sources]
 
 
-def fits_of(wildcards):
-    folder = f"results/{wildcards.target}/models"
-    folds = plan.fits[wildcards.target]
-    return [
-        *expand(folder + "/{model}", model=[name for name in FITTED if name not in specs.networks]),
-        *expand(folder + "/{model}/{fold}.fit", model=specs.networks, fold=folds),
-    ]
-
-
 rule describe_fits:
-    localrule: True
     input:
         fits_of,
     output:
         fits="results/{target}/tables/fits.csv",
         formulas="results/{target}/tables/formulas.csv",
         selection="results/{target}/tables/selection.csv",
-    params:
-        spec=spec_of("describe_fits"),
     log:
         "logs/describe_fits/{target}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    threads: needs.threads("describe_fits")
+    resources:
+        **needs.resources("describe_fits"),
+    params:
+        spec=spec_of("describe_fits"),
     script:
         "../scripts/describe_fits.py"
 
@@ -31,15 +27,22 @@ rule chart_flow:
     input:
         cohort="results/cohort.csv",
         patients=PATIENTS,
-        rows=lambda w: expand("results/features/{source}.csv", source=plan.rows) + scores_of(w, SCORED),
+        rows=lambda w: expand("results/features/{source}.csv", source=plan.rows)
+        + scores_of(w, SCORED),
         files=expand("results/sources/{source}.csv", source=plan.shards),
     output:
         table="results/{target}/tables/flow.csv",
         figures=multiext("results/{target}/figures/flow", ".pdf", ".png"),
-    params:
-        spec=spec_of("chart_flow", sources=[*plan.config.sources, *SCORED]),
     log:
         "logs/chart_flow/{target}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    threads: needs.threads("chart_flow")
+    resources:
+        **needs.resources("chart_flow"),
+    params:
+        spec=spec_of("chart_flow", sources=[*plan.config.sources, *SCORED]),
     script:
         "../scripts/chart_flow.py"
 
@@ -50,27 +53,23 @@ rule draw_figures:
         rules.analyse_models.output,
         rules.audit_models.output,
     output:
-        expand("results/{{name}}/figures/{figure}.{format}", figure=reporting.figures, format=["pdf", "png"]),
-    params:
-        spec=reporting.drawing(),
+        expand(
+            "results/{{name}}/figures/{figure}.{format}",
+            figure=reporting.figures,
+            format=["pdf", "png"],
+        ),
     log:
         "logs/draw_figures/{name}.log",
     priority: 2
+    conda:
+        ENVIRONMENT
+    threads: needs.threads("draw_figures")
+    resources:
+        **needs.resources("draw_figures"),
+    params:
+        spec=reporting.drawing(),
     script:
         "../scripts/draw_figures.py"
-
-
-def target_tables(name):
-    """In the order of the workbook's sheets."""
-    made = [
-        *rules.audit_models.output,
-        rules.chart_flow.output.table,
-        *rules.analyse_models.output,
-        *EVALUATED[1:],
-        *rules.describe_fits.output,
-        *tables_of(*plan.config.reruns),
-    ]
-    return [path.format(name=name, target=name) for path in made]
 
 
 rule write_report:
@@ -90,9 +89,14 @@ rule write_report:
         methods="results/methods.txt",
         checklists=expand("results/checklists/{checklist}.csv", checklist=reporting.checklists),
         workbook="results/tables.xlsx",
-    params:
-        spec=reporting.page(),
     log:
         "logs/write_report.log",
+    conda:
+        ENVIRONMENT
+    threads: needs.threads("write_report")
+    resources:
+        **needs.resources("write_report"),
+    params:
+        spec=reporting.page(),
     script:
         "../scripts/write_report.py"

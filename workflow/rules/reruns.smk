@@ -1,36 +1,38 @@
-def rerun_scores(wildcards):
-    rerun = plan.config.reruns[wildcards.rerun]
-    return expand(
-        "results/{name}/{rerun}/{number}/scores/{model}.csv",
-        model=rerun.models or [*plan.config.models, *plan.config.ensembles],
-        number=range(1, rerun.repeats + 1),
-        **wildcards,
-    )
 
 
 rule reassign_patients:
-    localrule: True
     input:
         "results/{name}/patients.csv",
     output:
         "results/{name}/{rerun}/{number}/patients.csv",
-    params:
-        spec=spec_of("reassign_patients", seed=plan.config.split.seed),
     log:
         "logs/reassign_patients/{name}/{rerun}/{number}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    threads: needs.threads("reassign_patients")
+    resources:
+        **needs.resources("reassign_patients"),
+    params:
+        spec=spec_of("reassign_patients", seed=plan.config.split.seed),
     script:
         "../scripts/reassign_patients.py"
 
 
 rule summarise_reruns:
-    localrule: True
     input:
         rerun_scores,
     output:
         "results/{name}/tables/{rerun}.csv",
-    params:
-        spec=spec_of("summarise_reruns"),
     log:
         "logs/summarise_reruns/{name}/{rerun}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    threads: needs.threads("summarise_reruns")
+    resources:
+        **needs.resources("summarise_reruns"),
+    params:
+        spec=spec_of("summarise_reruns"),
     script:
         "../scripts/summarise_reruns.py"

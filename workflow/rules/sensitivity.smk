@@ -2,7 +2,9 @@ WANTED = plan.config.sensitivity
 TRANSFER = plan.config.transfer
 ON_SHARES = {
     "fewer_patients": (WANTED.patients, plan.config.analysed),
-    "transfer": (TRANSFER.shares, TRANSFER.models or plan.config.transferable) if TRANSFER else ([], []),
+    "transfer": (
+        (TRANSFER.shares, TRANSFER.models or plan.config.transferable) if TRANSFER else ([], [])
+    ),
 }
 RESCORED = [
     name
@@ -12,37 +14,26 @@ RESCORED = [
 SENSITIVITY = ["results/{name}/sensitivity/exhibits.json"] * bool(WANTED.is_wanted or TRANSFER)
 
 
-def on_shares(kind):
-    shares, models = ON_SHARES[kind]
-    steps = expand("results/{{name}}/{kind}/{number}", kind=kind, number=range(len(shares)))
-    return [f"{step}/scores/{model}.csv" for step in steps for model in models]
-
-
 rule assign_share:
-    localrule: True
     input:
         patients="results/{name}/patients.csv",
-        scores=lambda w: expand("results/{name}/scores/{model}.csv", name=w.name, model=ON_SHARES[w.share][1]),
+        scores=lambda w: expand(
+            "results/{name}/scores/{model}.csv", name=w.name, model=ON_SHARES[w.share][1]
+        ),
     output:
         "results/{name}/{share}/{number}/patients.csv",
-    params:
-        spec=lambda w: specs.share(w.share),
     log:
         "logs/assign_share/{name}/{share}/{number}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    threads: needs.threads("assign_share")
+    resources:
+        **needs.resources("assign_share"),
+    params:
+        spec=lambda w: specs.share(w.share),
     script:
         "../scripts/assign_share.py"
-
-
-def rescoring_inputs(wildcards):
-    name, model = wildcards.name, wildcards.model
-    folder = f"results/{name}/models/{model}"
-    if model in specs.embedded:
-        return images_of(model) | embeddings_of(model) | {"fits": folder}
-    network = getattr(plan.config.models[model], "image_scores", model)
-    return images_of(model) | {
-        "images": f"results/{name}/image_scores/{network}.csv",
-        "fits": [f"{folder}/{fold}.fit" for fold in plan.fits[name]] if model == network else folder,
-    }
 
 
 rule rescore_images:
@@ -51,14 +42,19 @@ rule rescore_images:
         patients="results/{name}/patients.csv",
     output:
         "results/{name}/sensitivity/{model}.csv",
+    log:
+        "logs/rescore_images/{name}/{model}.log",
+    conda:
+        ENVIRONMENT
+    threads: needs.threads("rescore_images")
+    resources:
+        **needs.resources("rescore_images"),
     params:
         spec=spec_of(
             "rescore_images",
             seed=plan.config.split.seed,
             **WANTED.model_dump(include={"tiles", "biopsy", "pooling"}),
         ),
-    log:
-        "logs/rescore_images/{name}/{model}.log",
     script:
         "../scripts/rescore_images.py"
 
@@ -73,17 +69,24 @@ rule analyse_sensitivity:
         manifest="results/{name}/sensitivity/exhibits.json",
         figures=directory("results/{name}/figures/sensitivity"),
         tables=directory("results/{name}/tables/sensitivity"),
+    log:
+        "logs/analyse_sensitivity/{name}.log",
+    conda:
+        ENVIRONMENT
+    threads: needs.threads("analyse_sensitivity")
+    resources:
+        **needs.resources("analyse_sensitivity"),
     params:
         spec=spec_of(
             "analyse_sensitivity",
             models=plan.config.analysed,
-            twins=[[name, twin.analysis, twin.suffix, twin.label] for name, twin in plan.config.twins],
+            twins=[
+                [name, twin.analysis, twin.suffix, twin.label] for name, twin in plan.config.twins
+            ],
             cohort=TRANSFER and TRANSFER.cohort,
             content=digest(plan.named.model_dump_json()),
             **WANTED.model_dump(include={"influential", "correlate"}),
         ),
         table=Untracked(plan.named),
-    log:
-        "logs/analyse_sensitivity/{name}.log",
     script:
         "../scripts/analyse_sensitivity.py"

@@ -1,4 +1,6 @@
-HEATMAPS = expand("results/{name}/heatmaps/{model}", name=plan.config.targets, model=specs.on_slides)
+HEATMAPS = expand(
+    "results/{name}/heatmaps/{model}", name=plan.config.targets, model=specs.on_slides
+)
 
 if plan.tissue:
 
@@ -7,14 +9,17 @@ if plan.tissue:
             [] if plan.config.tissue.model else specs.start_of(None),
         output:
             TISSUE,
-        params:
-            spec=specs.tissue(),
-            files=Untracked(plan.tissue.files),
         log:
             "logs/fit_tissue.log",
         priority: 3
-        # Only fine-tuning may depend on the number of threads.
-        threads: CORES if plan.config.tissue.epochs else specs.embedding_threads(CORES)
+        conda:
+            ENVIRONMENT
+        threads: needs.threads("fit_tissue")
+        resources:
+            **needs.resources("fit_tissue"),
+        params:
+            spec=specs.tissue(),
+            files=Untracked(plan.tissue.files),
         script:
             "../scripts/fit_tissue.py"
 
@@ -24,10 +29,16 @@ if plan.tissue:
         output:
             table="results/tissue/confusion.csv",
             figures=multiext("results/tissue/confusion", ".pdf", ".png"),
-        params:
-            spec=spec_of("chart_tissue"),
         log:
             "logs/chart_tissue.log",
+        localrule: True
+        conda:
+            ENVIRONMENT
+        threads: needs.threads("chart_tissue")
+        resources:
+            **needs.resources("chart_tissue"),
+        params:
+            spec=spec_of("chart_tissue"),
         script:
             "../scripts/chart_tissue.py"
 
@@ -38,9 +49,14 @@ rule draw_heatmaps:
         scores="results/{name}/image_scores/{model}.csv",
     output:
         directory("results/{name}/heatmaps/{model}"),
-    params:
-        spec=spec_of("draw_heatmaps"),
     log:
         "logs/draw_heatmaps/{name}/{model}.log",
+    conda:
+        ENVIRONMENT
+    threads: needs.threads("draw_heatmaps")
+    resources:
+        **needs.resources("draw_heatmaps"),
+    params:
+        spec=spec_of("draw_heatmaps"),
     script:
         "../scripts/draw_heatmaps.py"

@@ -17,6 +17,10 @@ from msiscreen.study.errors import some
 # There from the end of a complete run to the start of the next run. It names that run's claim.
 COMPLETE = STATE / "complete"
 MOST_FAILURES = 5
+UNSTARTED = (
+    "It ended before its work began: it was refused or cancelled, or a library failed to load. "
+    "Snakemake's message above gives the cause, or names the scheduler's log."
+)
 
 
 @dataclass(frozen=True)
@@ -31,16 +35,23 @@ class JobState:
 
 
 def close_run(
-    jobs: Sequence[JobState], is_whole: bool, claim: Claim, snapshot: Snapshot
+    jobs: Sequence[JobState],
+    is_whole: bool,
+    claim: Claim,
+    snapshot: Snapshot,
+    failed: Sequence[Sequence[str]] = (),
 ) -> Iterator[str]:
-    """The closing lines. `is_whole` says that the run asked for all that the config names."""
+    """The closing lines. `is_whole` says that the run asked for all that the config names.
+
+    `failed` has the labels of each job, or group of jobs, that Snakemake gave up on.
+    """
     receipts, tallies = read_receipts(), read_tallies()
     outputs = {output for job in jobs for output in job.outputs}
     own = [receipts[output] for output in sorted(outputs & receipts.keys())]
     yield from _account(jobs, own, tallies)
     if any(job.was_due for job in jobs):
         yield f"Why: {_reasons(snapshot, claim.snapshot)}."
-    yield from _failures(tallies)
+    yield from _failures(tallies, failed)
     recent, keys = claim.keys, {key for receipt in own for key in receipt.keys}
     if not is_whole or not all(job.is_done for job in jobs):
         claim.model_copy(update={"keys": keys | recent}).save()
@@ -93,10 +104,20 @@ def _reasons(now: Snapshot, before: Snapshot | None) -> str:
     return "; ".join(now.since(before)) or otherwise
 
 
-def _failures(tallies: Sequence[Tally]) -> Iterator[str]:
+def _failures(tallies: Sequence[Tally], groups: Sequence[Sequence[str]]) -> Iterator[str]:
     """A job on another node has no terminal, and a local one's words are far up the screen."""
-    failed = [tally for tally in tallies if tally.failure not in ("", INTERRUPTED)]
-    for tally in failed[:MOST_FAILURES]:
-        yield f"Failed: {tally.label}{tally.failure} Its log is {tally.log}"
+    causes = {tally.label: tally.failure for tally in tallies}
+    failed = [
+        f"{tally.label}{tally.failure} Its log is {tally.log}"
+        for tally in tallies
+        if tally.failure not in ("", INTERRUPTED)
+    ]
+    # Ctrl-C also ends jobs that were only starting.
+    if INTERRUPTED not in causes.values():
+        silent = (labels for labels in groups if not any(map(causes.get, labels)))
+        unstarted = ([label for label in labels if label not in causes] for labels in silent)
+        failed += sorted(labels[0] + UNSTARTED for labels in unstarted if labels)
+    for line in failed[:MOST_FAILURES]:
+        yield f"Failed: {line}"
     if len(failed) > MOST_FAILURES:
         yield f"Failed: {counted(len(failed) - MOST_FAILURES, 'more job')}."

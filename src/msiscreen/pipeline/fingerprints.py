@@ -1,9 +1,12 @@
 """Digests of the code behind a rule, since Snakemake does not see a change in a library."""
 
 import re
+import sys
 from functools import cache
 from importlib import metadata
 from pathlib import Path
+
+import yaml
 
 from msiscreen.study.cache import digest, file_digest
 from msiscreen.study.shipped import PACKAGE, SHIPPED
@@ -32,6 +35,19 @@ LIBRARIES = {
     **{name: name for name in ("scipy", "SimpleITK", "simplejpeg", "skops", "timm", "torch")},
     "torchvision": "torchvision",
 }
+_environment = ""
+
+
+def use_environment(file: Path) -> None:
+    """Jobs are to run in this conda environment, so the libraries installed here do not count."""
+    global _environment
+    _environment = digest(yaml.safe_load(file.read_bytes()))
+    code_digest.cache_clear()
+    _version.cache_clear()
+
+
+def loaded_libraries() -> dict[str, str | None]:
+    return {name: sys.modules[name].__file__ for name in LIBRARIES if sys.modules.get(name)}
 
 
 @cache
@@ -75,10 +91,15 @@ _content = cache(file_digest)
 
 @cache
 def _version(distribution: str) -> str:
+    """conda's build of a version has another BLAS than the wheel, and so other last bits."""
+    if _environment:
+        return _environment
     try:
-        return metadata.version(distribution)
+        found = metadata.distribution(distribution)
     except metadata.PackageNotFoundError:
         return ""
+    is_conda = (found.read_text("INSTALLER") or "").strip() == "conda"
+    return found.version + " conda" * is_conda
 
 
 def software_digest() -> str:

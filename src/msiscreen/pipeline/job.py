@@ -5,6 +5,7 @@ import errno
 import gc
 import logging
 import os
+import resource
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -12,6 +13,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from msiscreen.pipeline.fingerprints import loaded_libraries
+from msiscreen.pipeline.gpus import holding_gpu
 from msiscreen.pipeline.locks import lock_as_job
 from msiscreen.pipeline.receipts import Receipt, Tally, files_of
 from msiscreen.study.cache import Uses, noting_uses
@@ -20,8 +23,12 @@ from msiscreen.study.errors import StudyError
 log = logging.getLogger("msiscreen")
 INTERRUPTED = "It was interrupted."
 # A job notes this first, so it stands only if the job had no time to note another cause.
-KILLED = "It was killed or it crashed. The usual causes are lack of memory and a time limit."
+KILLED = (
+    "It was killed or it crashed. The usual causes are lack of memory, a time limit and scancel."
+)
 FULL = (errno.ENOSPC, errno.EDQUOT)
+# Snakemake sets the threads of BLAS and of OpenMP, which PyTorch follows. These get one.
+POOLS = ("OPENCV_FOR_THREADS_NUM", "ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS")
 
 
 def mistakes_in(error: BaseException) -> list[str]:
@@ -58,22 +65,43 @@ def reporting_mistakes(label: str = "") -> Iterator[None]:
 @contextmanager
 def job(snakemake: Any) -> Iterator[None]:
     """Progress and warnings go to the terminal and the rule's log; detail goes to the log alone."""
-    label = "[" + " ".join([snakemake.rule, *snakemake.wildcards]) + "] "
+    label = label_of(snakemake.rule, snakemake.wildcards)
+    given = getattr(snakemake, "resources", {})
     # A third of the time that importing torch takes is the collector's, and so is most of exiting.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-    os.environ["OPENCV_FOR_THREADS_NUM"] = "1"
+    os.environ.update(dict.fromkeys(POOLS, "1"))
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     with reporting_mistakes(label), lock_as_job():
         _start_log(label, snakemake.log[0])
         try:
-            with _on_record(snakemake, label):
+            with (
+                _on_record(snakemake, label),
+                holding_gpu(given.get("gpu", 0), given.get("gpu_devices")),
+            ):
                 yield
+            _log_means(given.get("mem_mb"))
         except KeyboardInterrupt:
             sys.exit(130)
         except Exception as error:
             log.debug("The job failed.", exc_info=not isinstance(error, StudyError))
             raise
+
+
+def label_of(rule: str, wildcards: Iterable[str]) -> str:
+    return f"[{' '.join([rule, *wildcards])}] "
+
+
+def _log_means(declared: int | None) -> None:
+    peak = max(
+        resource.getrusage(who).ru_maxrss
+        for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
+    )
+    megabytes = peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    log.debug("Largest process: %d MB, of %s MB declared", megabytes, declared)
+    log.debug("OpenMP threads: %s", os.environ.get("OMP_NUM_THREADS"))
+    for name, file in loaded_libraries().items():
+        log.debug("Library %s: %s", name, file)
 
 
 def _start_log(label: str, path: str) -> None:

@@ -1,14 +1,22 @@
 """Keeps two runs out of one study. The system frees these locks however a process ends."""
 
 import fcntl
+import os
 import sys
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
 from msiscreen.study.cache import STATE
 from msiscreen.study.errors import StudyError
+from msiscreen.study.outputs import replacing
 
 RUN, JOBS = STATE / "lock", STATE / "jobs.lock"
+# The latest run's name. Its jobs inherit that in the variable.
+LATEST, RUN_NAME = STATE / "latest", "MSISCREEN_RUN"
 
 
 def lock_study() -> IO[bytes]:
@@ -19,6 +27,9 @@ def lock_study() -> IO[bytes]:
     except BlockingIOError:
         lock.close()
         raise StudyError(f"{Path.cwd()}: another run is using this study. Wait for it.") from None
+    os.environ[RUN_NAME] = uuid.uuid4().hex
+    with replacing(LATEST) as partial:
+        partial.write_text(os.environ[RUN_NAME])
     # Jobs outlive a main process that is killed, and would write over this run's results.
     with _opened(JOBS) as jobs:
         try:
@@ -34,6 +45,30 @@ def lock_as_job() -> IO[bytes]:
     lock = _opened(JOBS)
     fcntl.lockf(lock, fcntl.LOCK_SH)
     return lock
+
+
+def lock_as_spawned() -> IO[bytes]:
+    """A job may leave a cluster's queue long after its run was killed and another began."""
+    lock = lock_as_job()
+    if (own := os.environ.get(RUN_NAME)) and not (LATEST.exists() and LATEST.read_text() == own):
+        lock.close()
+        raise StudyError("A later run has taken over this study, so this job does nothing.")
+    return lock
+
+
+@contextmanager
+def lock_one_of(name: str, count: int) -> Iterator[int]:
+    """Gives the first of `count` places that no other process holds, and waits if all are held."""
+    while True:
+        for number in range(count):
+            with _opened(STATE / f"{name}{number}.lock") as lock:
+                try:
+                    fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except (BlockingIOError, PermissionError):
+                    continue
+                yield number
+                return
+        time.sleep(1)
 
 
 def _opened(path: Path) -> IO[bytes]:

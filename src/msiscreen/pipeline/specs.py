@@ -5,7 +5,6 @@ Snakemake runs a job again when its spec changes, and the cache keys on the same
 
 import json
 import re
-import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -234,21 +233,6 @@ class Specs:
         shares = transfer.shares if transfer else config.sensitivity.patients
         cohort = transfer and transfer.cohort
         return spec_of("assign_share", shares=shares, cohort=cohort, seed=config.split.seed)
-
-    def learner_threads(self, cores: int) -> int:
-        """Cores that no other learner's job would use go to this one's folds."""
-        return max(1, cores // (len(self.learners) * len(self.plan.fits)))
-
-    def network_threads(self, cores: int) -> int:
-        """On a CPU, fits side by side beat threads within one. A GPU takes one job at a time."""
-        fits = len(self.networks) * sum(map(len, self.plan.fits.values()))
-        return cores if shutil.which("nvidia-smi") else max(1, cores // fits)
-
-    def mil_threads(self, cores: int) -> int:
-        return max(1, cores // (len(self.attending) * len(self.plan.fits)))
-
-    def embedding_threads(self, cores: int) -> int:
-        return cores if shutil.which("nvidia-smi") else 1
 
     def _tissue(self) -> tuple[Tissue, TissueData]:
         assert self.plan.config.tissue

@@ -1,0 +1,38 @@
+# SLURM. docs/cluster.md says how to adapt it.
+executor: slurm
+# Jobs in the queue at once, and the most cores of one job.
+jobs: 100
+cores: 8
+# Small jobs at once, on the machine that submits.
+local-cores: 2
+resources:
+  # GPUs in use at once. With 0, networks run on CPUs.
+  gpu: 0
+  # The most that one job asks for, in MB and minutes. Keep them within the limits of the queue.
+  mem_mb: 64000
+  runtime: 1440
+# Each retry doubles memory and run time.
+retries: 2
+keep-going: true
+# Seconds until a file written on one node must show on another.
+latency-wait: 60
+
+# default-resources:
+#   slurm_account: my_project
+#   slurm_partition: compute
+# On a cluster with no accounting database:
+# slurm-status-command: squeue
+slurm-init-seconds-before-status-checks: 10
+
+# Each of these chains is one job of the scheduler.
+groups:
+  fit_learner: learner
+  score_learner: learner
+  fit_summary: summary
+  score_summary: summary
+  fit_ensemble: ensemble
+  score_ensemble: ensemble
+  evaluate_models: evaluation
+  analyse_models: evaluation
+  audit_models: evaluation
+  draw_figures: evaluation
