@@ -2,8 +2,11 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint requirements.lock
 BENCHMARKS ?= scans tiles embeddings finetuning recipes clinical mil stain bootstrap
+SNAKEFILES := --line-length 100 Snakefile workflow
+# A study that needs every rule, since the Snakefile cannot be read without one.
+SKETCH := build/sketch
 
-.PHONY: install demo test test-slow benchmark lint reference lock
+.PHONY: install demo test test-slow test-slurm test-conda benchmark lint reference rule-graph lock
 
 install: .venv/.installed
 
@@ -16,7 +19,15 @@ test: lint
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 test-slow: .venv/.testable
-	$(BIN)/pytest -m slow
+	$(BIN)/pytest -m slow --ignore tests/cluster/test_slurm.py --ignore tests/cluster/test_conda.py
+
+# Under the clone, since compute nodes do not see this machine's temporary folder.
+test-slurm: .venv/.testable
+	mkdir -p build
+	$(BIN)/pytest -m slow tests/cluster/test_slurm.py --basetemp build/slurm
+
+test-conda: .venv/.testable
+	$(BIN)/pytest -m slow tests/cluster/test_conda.py
 
 benchmark: .venv/.testable
 	for name in $(BENCHMARKS); do $(BIN)/python benchmarks/$$name.py $(OPTIONS) || failed=1; done; \
@@ -27,9 +38,18 @@ lint: .venv/.testable
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/snakefmt --check $(SNAKEFILES)
+	$(BIN)/python tests/sketched_studies.py $(SKETCH)
+	$(BIN)/snakemake --directory $(SKETCH) --lint
 
 reference: install
 	$(BIN)/python -m msiscreen.study.config.reference
+
+# Of the demo. It needs Graphviz.
+rule-graph: install
+	$(BIN)/msiscreen demo build/demo --write-only
+	$(BIN)/snakemake all results/msi/bundles/vote.msiscreen --directory build/demo --rulegraph > build/rules.dot
+	tred build/rules.dot | dot -Tsvg -Granksep=0.3 -o docs/figures/rules.svg
 
 lock: install
 	$(BIN)/python -m pip install --quiet uv

@@ -7,7 +7,6 @@ dependencies:
   - pip=26.2.1
   - charset-normalizer=3.5.2
   - h5py=3.16.0
-  - imbalanced-learn=0.14.1
   - jinja2=3.1.6
   - lightgbm=4.7.0
   - matplotlib-base=3.11.2
@@ -16,7 +15,6 @@ dependencies:
   - openpyxl=3.1.5
   - pandas=3.0.6
   - pillow=12.3.0
-  - pydantic=2.14.1
   - pydicom=3.0.2
   - python-dateutil=2.9.0.post0
   - pytorch=2.14.1
@@ -33,11 +31,13 @@ dependencies:
       - catboost==1.2.10
       - huggingface-hub==2.9.0
       - imagecodecs==2026.3.6
+      - imbalanced-learn==0.14.2
       - isal==1.9.1
       - opencv-python-headless==5.1.0.95
       - openslide-bin==4.0.1.2
       - openslide-python==1.4.7
       - pyarrow==27.0.0
+      - pydantic==2.14.4
       - python-calamine==0.12.0
       - simpleitk==2.6.0
       - simplejpeg==1.9.0

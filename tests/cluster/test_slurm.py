@@ -19,7 +19,11 @@ QUICK = [
     *shlex.split(os.environ.get("SLURM_OPTIONS", "")),
 ]
 PREDICTIONS = "results/msi/predictions.csv"
-TUNED = {**CONFIG, "models": {"tuned": {**CONFIG["models"]["tuned"], "epochs": 6}}, "ensembles": {}}
+TUNED = {
+    **CONFIG,
+    "models": {"tuned": {**CONFIG["models"]["tuned"], "epochs": 150, "patience": 150}},
+    "ensembles": {},
+}
 FIT = "results/msi/models/tuned/final.fit"
 
 
@@ -84,7 +88,7 @@ def cancel_fit(run, study, when):
 def test_after_cancelled_jobs_the_same_command_gives_a_clean_runs_fit(tmp_path):
     study, clean = write_study(tmp_path / "study", TUNED), write_study(tmp_path / "clean", TUNED)
     with running(study, "--retries=1") as run:
-        cancel_fit(run, study, lambda: any(study.glob(".msiscreen/**/*.checkpoint*")))
+        cancel_fit(run, study, lambda: any(study.glob(".msiscreen/cache/unfinished/*/0/first")))
         while len([job for job in jobs_of(study) if "fit_network" in job[1]]) < 2:
             assert run.poll() is None, run.stdout.read()
             time.sleep(0.1)
