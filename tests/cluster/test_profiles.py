@@ -56,4 +56,4 @@ def test_the_generic_profile_submits_through_a_stand_in_for_qsub(tmp_path, monke
     assert len(table(study / "results/msi/scores/lr.csv")) == 60
     submitted = (study / "submitted").read_text().splitlines()
     assert len(submitted) == 2
-    assert "select=1:ncpus=1:mem=1600mb:ngpus=0 -l walltime=22:00 " in submitted[1]
+    assert "select=1:ncpus=1:mem=1600mb:ngpus=0 -l walltime=31:00 " in submitted[1]

@@ -44,9 +44,9 @@ class Run:
         if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method:
             use_environment(ENVIRONMENT)
         with reporting_mistakes():
+            self._lock = None if workflow.is_main_process else lock_as_spawned()
             # There is no plan if a workflow that uses this one as a module has asked nothing of it.
-            if not workflow.is_main_process and PLAN.exists():
-                self._lock = lock_as_spawned()
+            if self._lock and MACHINE.exists():
                 self.plan = Plan.model_validate_json(PLAN.read_bytes())
                 self._machine = Machine.model_validate_json(MACHINE.read_bytes())
                 return
@@ -121,7 +121,7 @@ class Run:
         discard(TALLIES)
         for split in survey.splits.values():
             split.save()
-        for path, facts in ((MACHINE, self.machine()), (PLAN, self.plan)):
+        for path, facts in ((PLAN, self.plan), (MACHINE, self.machine())):
             with replacing(path) as partial:
                 partial.write_text(facts.model_dump_json(), encoding="utf-8")
         claim = Claim.of(self._configfile, self._overrides)
