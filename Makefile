@@ -48,7 +48,7 @@ reference: install
 # Of the demo. It needs Graphviz.
 rule-graph: install
 	$(BIN)/msiscreen demo build/demo --write-only
-	$(BIN)/snakemake all results/msi/bundles/vote.msiscreen --directory build/demo --rulegraph > build/rules.dot
+	$(BIN)/snakemake all --directory build/demo --rulegraph > build/rules.dot
 	tred build/rules.dot | dot -Tsvg -Granksep=0.3 -o docs/figures/rules.svg
 
 lock: install

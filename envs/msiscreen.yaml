@@ -3,7 +3,7 @@
 channels:
   - conda-forge
 dependencies:
-  - python=3.13
+  - python=3.11
   - pip=26.2.1
   - charset-normalizer=3.5.2
   - h5py=3.16.0
@@ -17,7 +17,6 @@ dependencies:
   - pillow=12.3.0
   - pydicom=3.0.2
   - python-dateutil=2.9.0.post0
-  - pytorch=2.14.1
   - pywavelets=1.9.0
   - pyyaml=6.0.3
   - rich=15.0.0
@@ -27,6 +26,7 @@ dependencies:
   - threadpoolctl=3.7.0
   - typer=0.27.3
   # conda-forge lacks these, has them too old, or builds them on other readers than their wheels'.
+  # Its PyTorch cannot load torchvision's wheel, and its own torchvision is too old.
   - pip:
       - catboost==1.2.10
       - huggingface-hub==2.9.0
@@ -47,6 +47,7 @@ dependencies:
       - snakemake-executor-plugin-slurm==2.8.0
       - tifffile==2026.3.3
       - timm==1.1.0
+      - torch==2.14.1
       - torchvision==0.29.1
       - xgboost-cpu==3.2.0
       - xxhash==4.1.0

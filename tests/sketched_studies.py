@@ -37,6 +37,12 @@ CONFIG = {
     "sensitivity": {"models": ["lr", "tuned"], "patients": [0.8], "tiles": [5]},
     "export_embeddings": True,
 }
+# With no images, this one can be run.
+CLINICAL = {
+    **{key: CONFIG[key] for key in ("patients", "targets", "split")},
+    "sources": {"clinical": CONFIG["sources"]["clinical"]},
+    "models": {"own": {"source": "clinical", "learner": "logistic"}},
+}
 
 
 def write_sketch(study, patients=60, config=CONFIG):

@@ -35,9 +35,9 @@ def test_jobs_use_the_environments_libraries_and_share_no_cached_work_with_other
     loaded = re.findall(r"^Library (\w+): (.*)", logs, re.MULTILINE)
     assert {"numpy", "sklearn", "torch", "timm", "cv2", "skops"} <= dict(loaded).keys()
     assert [file for _, file in loaded if not Path(file).is_relative_to(prefix)] == []
-    # pip has left conda's PyTorch in place, and msiscreen came from outside.
+    # pip has left conda's builds in place, and msiscreen came from outside.
     packages = Path(dict(loaded)["torch"]).parents[1]
-    assert next(packages.glob("torch-*/INSTALLER")).read_text().strip() == "conda"
+    assert next(packages.glob("numpy-*/INSTALLER")).read_text().strip() == "conda"
     assert not list(packages.glob("msiscreen*"))
 
     assert computed(snakemake(study, LR)) == {}

@@ -10,7 +10,7 @@ from shared_data import ROOT
 from msiscreen.pipeline import fingerprints
 from msiscreen.study.shipped import ENVIRONMENT
 
-RENAMED = {"torch": "pytorch", "matplotlib": "matplotlib-base"}
+RENAMED = {"matplotlib": "matplotlib-base"}
 
 
 def test_the_environment_pins_every_dependency_within_its_range():

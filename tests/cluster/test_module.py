@@ -3,14 +3,9 @@
 import os
 
 import pytest
-from sketched_studies import CONFIG, write_sketch
+from sketched_studies import CLINICAL, write_sketch
 from studies import snakemake, table
 
-CLINICAL = {
-    **{key: CONFIG[key] for key in ("patients", "targets", "split")},
-    "sources": {"clinical": CONFIG["sources"]["clinical"]},
-    "models": {"own": {"source": "clinical"}},
-}
 PARENT = """
 from msiscreen.study.shipped import SHIPPED
 

@@ -1,18 +1,13 @@
 import os
 
 import pytest
-from sketched_studies import CONFIG, write_sketch
+from sketched_studies import CLINICAL, write_sketch
 from studies import msiscreen, table
 
 from msiscreen.cli import running
 from msiscreen.study.errors import StudyError
 from msiscreen.study.shipped import PROFILES
 
-CLINICAL = {
-    **{key: CONFIG[key] for key in ("patients", "targets", "split")},
-    "sources": {"clinical": CONFIG["sources"]["clinical"]},
-    "models": {"lr": {"source": "clinical"}},
-}
 QSUB = """#!/bin/sh
 echo "$@" >> submitted
 for script; do :; done
@@ -46,14 +41,14 @@ def test_the_generic_profile_submits_through_a_stand_in_for_qsub(tmp_path, monke
     (tmp_path / "qsub").write_text(QSUB)
     (tmp_path / "qsub").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
-    command = ["run", study, "results/msi/scores/lr.csv", "--profile=generic", "--retries=0"]
+    command = ["run", study, "results/msi/scores/own.csv", "--profile=generic", "--retries=0"]
     command.append("--seconds-between-status-checks=1")
     with monkeypatch.context() as broken:
         (tmp_path / "threadpoolctl.py").write_text("raise ImportError('It is broken.')")
         broken.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
-        assert "Failed: [fit_learner msi lr] It ended before" in msiscreen(*command, fails=True)
+        assert "Failed: [fit_learner msi own] It ended before" in msiscreen(*command, fails=True)
     msiscreen(*command)
-    assert len(table(study / "results/msi/scores/lr.csv")) == 60
+    assert len(table(study / "results/msi/scores/own.csv")) == 60
     submitted = (study / "submitted").read_text().splitlines()
     assert len(submitted) == 2
-    assert "select=1:ncpus=1:mem=1600mb:ngpus=0 -l walltime=31:00 " in submitted[1]
+    assert "select=1:ncpus=1:mem=1600mb:ngpus=0 -l walltime=22:00 " in submitted[1]

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 
 import pytest
 from frame_studies import CONFIG, write_study
+from sketched_studies import CLINICAL, write_sketch
 from studies import BIN, computed, differences, msiscreen
 
 pytestmark = pytest.mark.slow
@@ -60,6 +61,13 @@ def test_the_demo_through_slurm_gives_the_local_predictions(tmp_path):
         name for name in differences(cluster, local) if (local / "results" / name).exists()
     ] == []
     assert "Jobs: 0 run" in msiscreen("run", cluster)
+
+
+def test_the_primary_model_is_chosen_and_bundled_while_groups_are_in_the_queue(tmp_path):
+    study = write_sketch(tmp_path, config=CLINICAL)
+    assert "The report is" in msiscreen("run", study, "--profile=slurm", "--retries=0", *QUICK)
+    assert (study / "results/msi/primary.txt").read_text() == "own\n"
+    assert (study / "results/msi/bundles/own.msiscreen").exists()
 
 
 @contextmanager
