@@ -6,6 +6,7 @@ from pathlib import Path
 import yaml
 
 TINY = {"source": "he", "pretrained": False}
+LOGISTIC = {"source": "clinical", "learner": "logistic"}
 CONFIG = {
     "patients": "patients.csv",
     "targets": {"msi": {"column": "msi", "positive": ["yes"], "negative": ["no"]}},
@@ -37,11 +38,11 @@ CONFIG = {
     "sensitivity": {"models": ["lr", "tuned"], "patients": [0.8], "tiles": [5]},
     "export_embeddings": True,
 }
-# With no images, this one can be run.
+# With no images, this one can be run. A checkpoint chooses the model to bundle.
 CLINICAL = {
     **{key: CONFIG[key] for key in ("patients", "targets", "split")},
     "sources": {"clinical": CONFIG["sources"]["clinical"]},
-    "models": {"own": {"source": "clinical", "learner": "logistic"}},
+    "models": {"own": LOGISTIC, "other": {**LOGISTIC, "clip": 0}},
 }
 
 

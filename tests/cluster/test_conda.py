@@ -22,6 +22,7 @@ def test_jobs_use_the_environments_libraries_and_share_no_cached_work_with_other
     prefix = Path(os.environ.get("SNAKEMAKE_CONDA_PREFIX", tmp_path / "conda")).resolve()
     outside = computed(snakemake(study, LR))
     expected = table(study / LR)
+    shutil.rmtree(study / "logs")
 
     inside = computed(
         snakemake(study, LR, TUNED, f"--conda-prefix={prefix}", "--sdm=conda", cores=2)

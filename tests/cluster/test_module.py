@@ -52,7 +52,8 @@ def test_a_prefix_is_refused(tmp_path):
 @pytest.mark.slow
 def test_a_module_runs_to_its_bundle_and_leaves_the_other_workflows_results(tmp_path):
     assert "The report is" in run(tmp_path)
-    assert set(table(tmp_path / "results/msi/predictions.csv")["model"]) == {"own"}
-    assert (tmp_path / "results/msi/bundles/own.msiscreen").exists()
+    assert set(table(tmp_path / "results/msi/predictions.csv")["model"]) == {"own", "other"}
+    primary = (tmp_path / "results/msi/primary.txt").read_text().strip()
+    assert (tmp_path / f"results/msi/bundles/{primary}.msiscreen").exists()
     assert "Jobs: 0 run" in run(tmp_path)
     assert (tmp_path / "results/gpu1.txt").exists()

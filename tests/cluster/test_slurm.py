@@ -66,8 +66,8 @@ def test_the_demo_through_slurm_gives_the_local_predictions(tmp_path):
 def test_the_primary_model_is_chosen_and_bundled_while_groups_are_in_the_queue(tmp_path):
     study = write_sketch(tmp_path, config=CLINICAL)
     assert "The report is" in msiscreen("run", study, "--profile=slurm", "--retries=0", *QUICK)
-    assert (study / "results/msi/primary.txt").read_text() == "own\n"
-    assert (study / "results/msi/bundles/own.msiscreen").exists()
+    primary = (study / "results/msi/primary.txt").read_text().strip()
+    assert (study / f"results/msi/bundles/{primary}.msiscreen").exists()
 
 
 @contextmanager
