@@ -10,6 +10,7 @@ from explain.synthetic_rows import table
 
 from msiscreen.ensembles.stacking import predict_stack
 from msiscreen.pipeline.rows import read_rows
+from msiscreen.study.config.contradictions import contradictions
 from msiscreen.study.config.study import Config
 from msiscreen.study.fits import load_fit
 from msiscreen.study.folds import read_patients, read_predictions
@@ -80,9 +81,9 @@ def test_only_what_has_inputs_to_explain_can_be_named():
     for names, chosen in ((None, ["lr", "both"]), ("both", ["both"]), ([], [])):
         config = Config.model_validate({**study, "explain": {"models": names}})
         assert config.explain.chosen(config.models, config.ensembles) == chosen
-        assert not list(config.contradictions())
+        assert not list(contradictions(config))
     config = Config.model_validate({**study, "explain": {"models": ["vote", "vendor", "boht"]}})
-    first, second, third = config.contradictions()
+    first, second, third = contradictions(config)
     assert "Name its members" in first
     assert "is imported" in second
     assert "Did you mean 'both'?" in third

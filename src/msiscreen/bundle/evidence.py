@@ -6,6 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from msiscreen.pipeline.rows import join_rows
+
 
 @dataclass(frozen=True)
 class Remark:
@@ -34,12 +36,10 @@ class Evidence:
     def patients(self) -> pd.Index:
         return self.sites.index
 
-    def joined(self, sources: Sequence[str], how: Any) -> pd.DataFrame:
-        """As `pipeline.rows.read_rows` joins a study's files."""
-        tables = [self.rows[name] for name in sources]
-        if len(tables) < 2:
-            return tables[0] if tables else pd.DataFrame(index=self.patients[:0])
-        return pd.concat([self.rows[n].add_prefix(f"{n}.") for n in sources], axis=1, join=how)
+    def joined(self, sources: Sequence[str], how: str) -> pd.DataFrame:
+        if not sources:
+            return pd.DataFrame(index=self.patients[:0])
+        return join_rows({name: self.rows[name] for name in sources}, how)
 
     def without(self, source: str, members: Mapping[str, Any]) -> "Evidence":
         seen = {n: own[:0] if source in members[n].sources else own for n, own in self.seen.items()}

@@ -1,12 +1,12 @@
 """What the job that packs a bundle is told, and which of the study's files it reads."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from msiscreen import __version__
-from msiscreen.pipeline.specs import TISSUE, Spec, Specs, spec_of
+from msiscreen.pipeline.report_specs import StudySpecs
+from msiscreen.pipeline.specs import TISSUE, Spec, spec_of
 from msiscreen.report.answer import method_of
 from msiscreen.study.config.histology import EVERY
 from msiscreen.study.config.imported import ImportedModel
@@ -17,7 +17,6 @@ from msiscreen.study.config.models import (
     NetworkModel,
     SummaryModel,
 )
-from msiscreen.study.config.study import Config
 from msiscreen.study.names import POOLINGS, PREPARERS
 
 # Each kind of model's scorer in `kinds.SCORERS`.
@@ -31,18 +30,7 @@ KINDS: dict[type, str] = {
 }
 
 
-@dataclass(frozen=True)
-class BundleSpecs:
-    specs: Specs
-
-    @property
-    def config(self) -> Config:
-        return self.specs.plan.config
-
-    @property
-    def models(self) -> list[str]:
-        return [*self.config.models, *self.config.ensembles]
-
+class BundleSpecs(StudySpecs):
     @property
     def named(self) -> list[str]:
         """The models to bundle, as far as the config tells."""

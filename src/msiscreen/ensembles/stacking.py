@@ -3,7 +3,7 @@
 import pandas as pd
 
 from msiscreen.evaluation.risk import Floats, logit
-from msiscreen.study.config.models import Ensemble
+from msiscreen.study.config.models import Ensemble, logit_column
 from msiscreen.study.fits import StoredFit
 from msiscreen.tabular.fitting import fit_rows
 from msiscreen.tabular.storage import restored, stored
@@ -34,6 +34,6 @@ def stack_rows(
 
     No column marks the absence, since who had a scan is a habit of one hospital.
     """
-    names = [f"logit({name})" for name in members]
+    names = [logit_column(str(name)) for name in members]
     logits = pd.DataFrame(logit(members.fillna(neutral), MARGIN), members.index, names)
     return logits.join(passed)

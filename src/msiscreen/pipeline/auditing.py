@@ -33,7 +33,7 @@ def audit_models(
 ) -> None:
     """`spec["inputs"]` names the files that each model reads: rows, or a source's index."""
     config = Config.model_validate_json(spec["config"])
-    results = TargetResults(patients.parent, [*config.models, *config.ensembles], config.primary)
+    results = TargetResults(patients.parent, config.names, config.primary)
     predictions, primary = results.predictions, results.primary
     cv = read_patients(patients).query("split == 'cv'")
     by_model = predictions.groupby("model", sort=False)
@@ -88,7 +88,7 @@ def _recognised(
         rows = _colours(files[0], sites.index) if files[0].suffix == ".csv" else read_rows(files)
         return shortcuts.inputs_predict_site(rows, sites)
 
-    found = dict.fromkeys([*config.models, *config.ensembles], np.nan)
+    found = dict.fromkeys(config.names, np.nan)
     for name in found if sites.nunique() > 1 else []:
         areas = [found[own] for own in getattr(config.ensembles.get(name), "of", [])]
         if inputs[name]:

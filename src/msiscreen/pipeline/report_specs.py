@@ -11,7 +11,9 @@ from msiscreen.study.shipped import PACKAGE
 
 
 @dataclass(frozen=True)
-class ReportSpecs:
+class StudySpecs:
+    """For jobs that look at a whole study."""
+
     specs: Specs
 
     @property
@@ -20,8 +22,10 @@ class ReportSpecs:
 
     @property
     def models(self) -> list[str]:
-        return [*self.config.models, *self.config.ensembles]
+        return self.config.names
 
+
+class ReportSpecs(StudySpecs):
     @property
     def figures(self) -> list[str]:
         """Those that the study has something to show in."""

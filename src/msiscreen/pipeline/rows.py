@@ -1,6 +1,6 @@
 """Rows on disk: Parquet for models, which keeps types and every digit, and CSV for people."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -21,21 +21,24 @@ def write_rows(rows: pd.DataFrame, parquet: Path, csv: Path | None = None) -> No
 
 
 def read_rows(paths: Sequence[Path], how: str = "inner", prefixed: bool = False) -> pd.DataFrame:
-    """The patients with a row in each file (`inner`) or in any (`outer`).
-
-    With several files, or if `prefixed`, each column is prefixed by its source.
-    """
-    tables = [pd.read_parquet(path, use_threads=False).set_index("patient") for path in paths]
-    if prefixed or len(tables) > 1:
-        tables = [
-            table.add_prefix(f"{path.stem}.") for table, path in zip(tables, paths, strict=True)
-        ]
-    if not tables:
+    """As `join_rows`, from files that are named after their sources."""
+    if not paths:
         return pd.DataFrame()
+    tables = {
+        own.stem: pd.read_parquet(own, use_threads=False).set_index("patient") for own in paths
+    }
     # A copy joins the columns into one block, without which wide tables are slow to slice.
-    return (
-        pd.concat(tables, axis=1, join="inner" if how == "inner" else "outer").sort_index().copy()
-    )
+    return join_rows(tables, how, prefixed).sort_index().copy()
+
+
+def join_rows(tables: Mapping[str, pd.DataFrame], how: str, prefixed: bool = False) -> pd.DataFrame:
+    """The patients with a row in each source (`inner`) or in any (`outer`).
+
+    With several sources, or if `prefixed`, each column is prefixed by its source.
+    """
+    prefixed = prefixed or len(tables) > 1
+    parts = [own.add_prefix(f"{name}.") if prefixed else own for name, own in tables.items()]
+    return pd.concat(parts, axis=1, join="inner" if how == "inner" else "outer")
 
 
 def rows_digest(rows: pd.DataFrame) -> str:

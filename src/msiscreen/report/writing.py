@@ -29,7 +29,7 @@ def write_report(
     workbook: Path,
 ) -> None:
     config, folder = Config.model_validate_json(spec["config"]), page.parent
-    names = [*config.models, *config.ensembles]
+    names = config.names
     targets = [TargetResults(folder / name, names, config.primary) for name in config.targets]
     exhibits = [
         models.read_exhibits([path for path in manifests if path.is_relative_to(own.folder)])

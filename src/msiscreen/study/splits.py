@@ -31,10 +31,6 @@ class LockedSplit:
     record: dict[str, object]
     pending: pd.DataFrame | None
 
-    @property
-    def is_changed(self) -> bool:
-        return self.pending is not None
-
     def save(self) -> None:
         record = self.path.with_suffix(".json")
         text = json.dumps(self.record, indent=2) + "\n"

@@ -9,6 +9,7 @@ import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from msiscreen.study.config.contradictions import contradictions
 from msiscreen.study.config.grid_keys import unknown_grid_keys
 from msiscreen.study.config.sources import KINDS
 from msiscreen.study.config.study import Config
@@ -80,7 +81,7 @@ def parse_config(data: Mapping[str, Any], origin: str = "config") -> Config:
     except ValidationError as error:
         mistakes = [_in_words(found) for found in error.errors()]
     else:
-        mistakes = list(config.contradictions())
+        mistakes = list(contradictions(config))
     if mistakes:
         raise StudyError(*(f"{origin}: {mistake}" for mistake in dict.fromkeys(mistakes)))
     return config

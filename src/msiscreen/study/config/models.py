@@ -20,6 +20,7 @@ __all__ = [
     "NetworkModel",
     "SummaryModel",
     "is_range",
+    "logit_column",
 ]
 MOST_COMBINED = 10
 
@@ -49,6 +50,10 @@ Model = Annotated[
 ]
 
 
+def logit_column(member: str) -> str:
+    return f"logit({member})"
+
+
 class Ensemble(Learning):
     """Joins models by their out-of-fold predictions. A stack also takes a learner's keys."""
 
@@ -69,7 +74,7 @@ class Ensemble(Learning):
 
     @property
     def logit_columns(self) -> list[str]:
-        return [f"logit({name})" for name in self.of]
+        return list(map(logit_column, self.of))
 
     @model_validator(mode="after")
     def _keys_suit_the_method(self) -> Self:

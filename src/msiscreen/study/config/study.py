@@ -1,27 +1,22 @@
-"""The top level of the config, and the checks that span its parts."""
+"""The top level of the config."""
 
-from collections.abc import Iterator
 from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
 from msiscreen.study.config.analyses import Sensitivity, Transfer
 from msiscreen.study.config.explain import Explain
-from msiscreen.study.config.file_sources import ImageSource
 from msiscreen.study.config.histology import EVERY, HistologySource, Tissue
 from msiscreen.study.config.imported import ImportedModel
-from msiscreen.study.config.models import Ensemble, LearnerModel, Model, NetworkModel, SummaryModel
+from msiscreen.study.config.models import Ensemble, Model, SummaryModel
 from msiscreen.study.config.report import Report
 from msiscreen.study.config.section import Name, OneOf, Section, Several
 from msiscreen.study.config.sources import Source
 from msiscreen.study.config.twins import Twin, twins_of
 from msiscreen.study.config.where import Where
-from msiscreen.study.errors import suggest
 from msiscreen.study.values import fold
 
-SPLITS = ("cv", "test", "unlabelled")
 COHORT_COLUMNS = ("patient", "external", "left_out")
-RESULT_FOLDERS = ("embeddings", "export", "features", "pictures", "sources", "tissue", "weights")
 
 
 class Target(Section):
@@ -201,10 +196,15 @@ class Config(Section):
         return [(name, twin) for name, twin in found if name not in made]
 
     @property
+    def names(self) -> list[str]:
+        """Of the models, then of the ensembles."""
+        return [*self.models, *self.ensembles]
+
+    @property
     def candidates(self) -> list[str]:
         """The models and ensembles that can become the primary one: all but the twins."""
         made = {f"{name}_{twin.suffix}" for name, twin in self.twins}
-        return [name for name in [*self.models, *self.ensembles] if name not in made]
+        return [name for name in self.names if name not in made]
 
     @property
     def analysed(self) -> list[str]:
@@ -241,105 +241,3 @@ class Config(Section):
         ensemble = self.ensembles[name]
         inner = [source for member in ensemble.of for source in self.sources_of(member)]
         return sorted({*inner, *ensemble.passed})
-
-    def contradictions(self) -> Iterator[str]:
-        """Names that clash, or that refer to nothing."""
-        yield from self._clashes()
-        for name, model in self.models.items():
-            yield from self._unsuitable_inputs(f"models.{name}", model)
-        defined = list(self.models)
-        for name, ensemble in self.ensembles.items():
-            for member in ensemble.of:
-                if member not in defined:
-                    yield (
-                        f"ensembles.{name}.of: '{member}' is no model or earlier ensemble. "
-                        + suggest(member, defined)
-                    )
-            for source in ensemble.passed:
-                yield from self._unsuitable(f"ensembles.{name}.with", source, "rows")
-            defined.append(name)
-        if self.primary and self.primary not in defined:
-            yield f"primary: '{self.primary}' is no model. {suggest(self.primary, defined)}"
-        for name in sorted(set(self.bundles) - {*defined, EVERY}):
-            yield f"bundles: '{name}' is no model. {suggest(name, defined)}"
-        if self.split.by == "site" and not self.site:
-            yield "split.by: name the column of hospitals as `site`."
-        if self.split.by == "site" and self.repeated_cv:
-            yield "repeated_cv: its new folds would not keep sites whole. Remove it, or `split.by`."
-        if (baseline := self.report.baseline) and baseline not in defined:
-            yield f"report.baseline: '{baseline}' is no model. {suggest(baseline, defined)}"
-        yield from self.explain.contradictions(self.models, self.ensembles)
-        for key, rerun in self.reruns.items():
-            for name in set(rerun.models).difference(defined):
-                yield f"{key}.models: '{name}' is no model. {suggest(name, defined)}"
-        yield from self._unsuitable_analyses(defined)
-        for name, model in self.models.items():
-            if getattr(model, "combat", False) and not self.site:
-                yield f"models.{name}.combat: name the column of hospitals or scanners as `site`."
-
-    def _clashes(self) -> Iterator[str]:
-        for part, names, taken in (
-            ("targets", [*self.targets], [*COHORT_COLUMNS, *RESULT_FOLDERS]),
-            ("external", [*self.external], [*SPLITS, "apparent", "all"]),
-            ("sources", [*self.sources], []),
-            ("models and ensembles", [*self.models, *self.ensembles], []),
-        ):
-            for name in names:
-                if name.casefold() in taken:
-                    yield f"{part}: the name '{name}' is already in use. Choose another."
-                taken.append(name.casefold())
-
-    def _unsuitable_inputs(self, place: str, model: Model) -> Iterator[str]:
-        if isinstance(model, SummaryModel):
-            networks = [name for name, own in self.models.items() if isinstance(own, NetworkModel)]
-            if model.image_scores not in networks:
-                hint = suggest(model.image_scores, networks)
-                yield f"{place}.image_scores: '{model.image_scores}' is no `network` model. {hint}"
-            return
-        sees_images = getattr(model, "network", None) or getattr(model, "encoder", None)
-        shapes = ["rows", "embeddings"] if isinstance(model, LearnerModel) else ["embeddings"]
-        for source in model.source:
-            yield from self._unsuitable(
-                f"{place}.source", source, *(["images"] if sees_images else shapes)
-            )
-        for source in getattr(model, "passed", []):
-            yield from self._unsuitable(f"{place}.with", source, "rows")
-        if table := getattr(model, "pretrain", None):
-            yield from self._unsuitable(f"{place}.pretrain", table, "rows")
-
-    def _unsuitable(self, place: str, name: str, *shapes: str) -> Iterator[str]:
-        if not (source := self.sources.get(name)):
-            yield f"{place}: '{name}' is no source. {suggest(name, self.sources)}"
-        elif isinstance(source, ImageSource):
-            if "images" not in shapes:
-                yield f"{place}: '{name}' holds images, so it needs a `network` or an `encoder`."
-        elif "images" in shapes:
-            yield f"{place}: '{name}' holds no images. Use `learner` alone on it."
-        elif (shape := "embeddings" if source.kind == "features" else "rows") not in shapes:
-            yield f"{place}: '{name}' holds {shape}, and this needs {shapes[0]}. Name another."
-
-    def _unsuitable_analyses(self, defined: list[str]) -> Iterator[str]:
-        for name in sorted(set(self.sensitivity.models) - set(defined)):
-            yield f"sensitivity.models: '{name}' is no model. {suggest(name, defined)}"
-        if self.sensitivity.tissue and not self.tissue:
-            yield "sensitivity.tissue needs a tissue classifier. Add `tissue: {classes: FOLDER}`."
-        models = [self.models[name] for name in self.analysed if name in self.models]
-        kinds = {
-            self.sources[own].kind for one in models for own in one.source if own in self.sources
-        }
-        for key, needs, is_there in (
-            ("pooling", "a fine-tuned `network`", any(isinstance(m, NetworkModel) for m in models)),
-            ("tiles", "a model on images or features", kinds - {"table", "radiomics"}),
-            ("biopsy", "a model on slides or features", kinds & {"slides", "features"}),
-            ("stain", "a model on slides or tiles", self.twins),
-            ("tissue", "a model on slides or tiles", self.twins),
-        ):
-            if getattr(self.sensitivity, key) and not is_there:
-                yield f"sensitivity.{key} needs {needs} among its `models`. Add one, or remove it."
-        if self.transfer:
-            if (cohort := self.transfer.cohort) not in self.external:
-                hint = suggest(cohort, self.external)
-                yield f"transfer.cohort: '{cohort}' is no external cohort. {hint}"
-            for name in sorted(set(self.transfer.models) - set(self.transferable)):
-                hint = suggest(name, self.transferable)
-                yield f"transfer.models: '{name}' is no model that can be tuned. {hint}"
