@@ -12,3 +12,11 @@ def browser():
     with sync_playwright() as playwright:
         quiet = ["--disable-background-networking", "--disable-component-update"]
         yield playwright.chromium.launch(executable_path=chromium, args=quiet)
+
+
+def pytest_collection_modifyitems(items):
+    """The demo takes longest, so one worker starts on it. The other then makes the studies that
+    the report's files share."""
+    items.sort(
+        key=lambda item: (item.path.name != "test_demo.py", item.path.parent.name != "report")
+    )

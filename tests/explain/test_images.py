@@ -52,10 +52,11 @@ def folder(tmp_path_factory):
         backbones.fetch("test_resnet", 32, False, None, {}).save(WEIGHTS)
         model = NetworkModel(source="frames", network="test_resnet", epochs=2, precision="float32")
         for fit in FITS:
-            spec = {"model": model.model_dump(mode="json"), "seed": 0}
-            fit_network(spec, fit.stem, PATIENTS, INDEX, WEIGHTS, fit)
-        outputs = [Path(f"{name}.csv") for name in ("scores", "image_scores", "apparent")]
-        score_network({}, "net", PATIENTS, INDEX, FITS, *outputs)
+            spec = {"model": model.model_dump(mode="json"), "seed": 0, "tunes": False}
+            fit_network(spec, fit.stem, PATIENTS, INDEX, WEIGHTS, pd.DataFrame(), [], fit)
+        names = {"patients": "scores", "images": "image_scores", "apparent": "apparent"}
+        outputs = {key: Path(f"{name}.csv") for key, name in names.items()}
+        score_network({}, "net", PATIENTS, INDEX, FITS, [], outputs)
     return folder
 
 

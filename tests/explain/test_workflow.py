@@ -85,5 +85,5 @@ def test_only_what_has_inputs_to_explain_can_be_named():
     config = Config.model_validate({**study, "explain": {"models": ["vote", "vendor", "boht"]}})
     first, second, third = contradictions(config)
     assert "Name its members" in first
-    assert "is imported" in second
+    assert "no inputs to explain" in second
     assert "Did you mean 'both'?" in third

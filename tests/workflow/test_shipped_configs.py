@@ -21,7 +21,7 @@ EXAMPLES = sorted(path.parents[1].name for path in ROOT.glob("examples/*/config/
 @pytest.fixture(scope="module")
 def data(tmp_path_factory):
     folder = tmp_path_factory.mktemp("synthetic") / "data"
-    write_data(folder, patients=130, phases=3)
+    write_data(folder, patients=200, phases=3)
     return folder
 
 

@@ -132,7 +132,7 @@ class Study:
         return clean
 
 
-@pytest.mark.parametrize("seed", map(int, SEEDS))
+@pytest.mark.parametrize("seed", [*map(int, SEEDS)])
 def test_after_any_edits_only_their_due_is_computed_and_a_clean_rebuild_agrees(tmp_path, seed):
     study = Study(tmp_path, seed)
     edits = study.rng.permutation([name for name in dir(Study) if name.startswith("edit_")])

@@ -1,19 +1,19 @@
 # The review's systems that need only tiles, on six real H&E tiles from each of 218 TCGA patients.
-# Small tiles and three epochs keep it within a CPU's reach. examples/README.md has the data's origin.
+# Small tiles, two folds and four short epochs keep it within a CPU's reach.
 title: Published H&E systems on six tiles a patient
 patients: ../../../shared/data/he_tiles/patients.csv
 id: patient
 site: site
 targets:
   msi: {column: msi, positive: [1], negative: [0]}
-split: {test: 0, folds: 3, seed: 0}
+split: {test: 0, folds: 2, seed: 0}
 
 sources:
-  small: {kind: tiles, files: "../../../shared/data/he_tiles/tcga/{patient}/*.jpg", size: 96}
+  small: {kind: tiles, files: "../../../shared/data/he_tiles/tcga/{patient}/*.jpg", size: 80}
   whole: {kind: tiles, files: "../../../shared/data/he_tiles/tcga/{patient}/*.jpg"}
 
 models:
-  resnet: &tuned {source: small, network: resnet18, epochs: 3}
+  resnet: &tuned {source: small, network: resnet18, epochs: 4, images_per_patient: 3}
   kather: {<<: *tuned, freeze: 0.85, pooling: majority}
   # From random weights, since its published ones are not on the model hub.
   shufflenet: {<<: *tuned, network: shufflenet_v2_x1_0, pretrained: false}
