@@ -1,6 +1,6 @@
 EXPORTS = sorted(
     {
-        f"results/export/{plan.config.models[name].source[0]}/{specs.encoder_of(name)}"
+        f"results/embeddings/{plan.config.models[name].source[0]}/{specs.encoder_of(name)}.stamp"
         for name in specs.encoded
         if plan.config.export_embeddings
     }
@@ -51,7 +51,7 @@ rule export_embeddings:
         bags=lambda w: shards_of(w.source),
         shards=lambda w: embedding_shards(w.source, w.encoder),
     output:
-        directory("results/export/{source}/{encoder}"),
+        directory("results/embeddings/{source}/{encoder}.stamp"),
     log:
         "logs/export_embeddings/{source}/{encoder}.log",
     conda:

@@ -72,6 +72,8 @@ def job(snakemake: Any) -> Iterator[None]:
     atexit.register(gc.freeze)
     os.environ.update(dict.fromkeys(POOLS, "1"))
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    # Huge pages spare PyTorch most of its page faults.
+    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     with reporting_mistakes(label), lock_as_job():
         _start_log(label, snakemake.log[0])
         try:

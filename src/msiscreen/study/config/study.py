@@ -149,7 +149,7 @@ class Config(Section):
     sensitivity: Sensitivity = Sensitivity()
     """Sensitivity analyses."""
     export_embeddings: bool = False
-    """Write each encoder's embeddings to `results/export`, as STAMP reads them."""
+    """Also write each encoder's embeddings as STAMP reads them."""
     explain: Explain = Explain()
     """Which models are explained, and at what length."""
     report: Report = Report()
