@@ -42,6 +42,7 @@ def install_beside_ours(peer, home):
     (packages / "project.pth").write_text(sysconfig.get_path("purelib") + "\n")
     install = [sys.executable, "-m", "pip", "--python", home, "install", "--quiet"]
     subprocess.run([*install, "--no-deps", *peer], check=True)
+    # Slideflow's smac, which only searches settings, cannot be built without SWIG.
     needs = [need for found in distributions(path=[str(packages)]) for need in found.requires or []]
-    if needs := [need for need in needs if not re.match(r"torch(vision)?\b", need)]:
+    if needs := [need for need in needs if not re.match(r"(torch|torchvision|smac)\b", need)]:
         subprocess.run([*install, "--no-warn-conflicts", *needs], check=True)
