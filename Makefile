@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint requirements.lock
-BENCHMARKS ?= scans tiles embeddings finetuning recipes clinical mil stain bootstrap
+BENCHMARKS ?= scans tiles embeddings finetuning recipes clinical mil predict stain bootstrap
 SNAKEFILES := --line-length 100 Snakefile workflow
 # A study that needs every rule, since the Snakefile cannot be read without one.
 SKETCH := build/sketch
