@@ -47,5 +47,3 @@ ensembles:
   vote: {method: soft, of: [clinical_lr, colonoscopy, histology, signature, mri]}
   stack: {method: stack, learner: logistic, of: [colonoscopy, histology, signature, mri], with: clinical}
   nomogram: {method: stack, learner: logistic, of: [signature], with: clinical}
-
-bundles: all

@@ -23,7 +23,7 @@ def demo(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYTHONPATH", str(folder / "installed"))
         patch.setenv("HF_HUB_OFFLINE", "1")
-        terminal = msiscreen("demo", "demo", cwd=folder)
+        terminal = msiscreen("demo", "demo", "--config", "bundles=all", cwd=folder)
     assert os.fspath(folder / "installed" / "msiscreen" / "shipped") in terminal
     assert terminal.count(f"The report is {folder / 'demo' / 'results' / 'report.html'}") == 1
     return folder / "demo"
