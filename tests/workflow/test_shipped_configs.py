@@ -21,7 +21,7 @@ EXAMPLES = sorted(path.parents[1].name for path in ROOT.glob("examples/*/config/
 @pytest.fixture(scope="module")
 def data(tmp_path_factory):
     folder = tmp_path_factory.mktemp("synthetic") / "data"
-    write_data(folder, patients=200, phases=3)
+    write_data(folder, patients=130, phases=3)
     return folder
 
 
@@ -36,7 +36,10 @@ def test_a_new_study_suits_the_demos_data_and_its_plan_reads_back(
     data, tmp_path, monkeypatch, preset
 ):
     msiscreen("init", tmp_path, *(["--preset", preset] if preset else []))
-    (tmp_path / "data").symlink_to(data)
+    if preset == "histology-review":  # Its transfer needs all of the demo's external patients.
+        write_data(tmp_path / "data")
+    else:
+        (tmp_path / "data").symlink_to(data)
     monkeypatch.chdir(tmp_path)
     plan = make_plan(survey_study(read_config(tmp_path / "config" / "config.yaml")))
     assert Plan.model_validate_json(plan.model_dump_json()).model_dump() == plan.model_dump()
