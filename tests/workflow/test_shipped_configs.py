@@ -36,7 +36,7 @@ def test_a_new_study_suits_the_demos_data_and_its_plan_reads_back(
     data, tmp_path, monkeypatch, preset
 ):
     msiscreen("init", tmp_path, *(["--preset", preset] if preset else []))
-    if preset == "histology-review":  # Its transfer needs all of the demo's external patients.
+    if preset == "histology-review":  # Its shares of patients need the demo's whole cohort.
         write_data(tmp_path / "data")
     else:
         (tmp_path / "data").symlink_to(data)
