@@ -1,6 +1,4 @@
-FITTED = [
-    name for name in [*plan.config.models, *plan.config.ensembles] if name not in plan.imported
-]
+FITTED = [name for name in plan.config.names if name not in plan.imported]
 
 
 rule fit_ensemble:

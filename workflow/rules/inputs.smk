@@ -80,7 +80,7 @@ def rerun_scores(wildcards):
     rerun = plan.config.reruns[wildcards.rerun]
     return expand(
         "results/{name}/{rerun}/{number}/scores/{model}.csv",
-        model=rerun.models or [*plan.config.models, *plan.config.ensembles],
+        model=rerun.models or plan.config.names,
         number=range(1, rerun.repeats + 1),
         **wildcards,
     )

@@ -45,8 +45,7 @@ class Work:
 
     @property
     def models(self) -> int:
-        config = self.specs.plan.config
-        return len(config.models) + len(config.ensembles)
+        return len(self.specs.plan.config.names)
 
     @property
     def model(self) -> Any:
