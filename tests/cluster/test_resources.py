@@ -6,8 +6,9 @@ from shared_data import ROOT
 from sketched_studies import CONFIG, write_sketch
 from studies import msiscreen
 
+from msiscreen.pipeline.estimates import ESTIMATES, Machine
 from msiscreen.pipeline.plan import make_plan
-from msiscreen.pipeline.resources import ESTIMATES, Machine, Needs
+from msiscreen.pipeline.resources import Needs
 from msiscreen.pipeline.specs import Specs
 from msiscreen.pipeline.survey import survey_study
 from msiscreen.study.config.file import parse_config

@@ -6,7 +6,8 @@ from typing import Any
 
 from msiscreen import __version__
 from msiscreen.pipeline.report_specs import StudySpecs
-from msiscreen.pipeline.specs import TISSUE, Spec, spec_of
+from msiscreen.pipeline.roster import TISSUE
+from msiscreen.pipeline.specs import Spec, spec_of
 from msiscreen.report.answer import method_of
 from msiscreen.study.config.histology import EVERY
 from msiscreen.study.config.imported import ImportedModel

@@ -13,6 +13,7 @@ from snakemake.settings.types import DeploymentMethod
 
 from msiscreen.pipeline.changes import Snapshot
 from msiscreen.pipeline.closing import COMPLETE, JobState, close_run
+from msiscreen.pipeline.estimates import MOST_THREADS, Machine
 from msiscreen.pipeline.fingerprints import use_environment
 from msiscreen.pipeline.gpus import find_gpus
 from msiscreen.pipeline.job import label_of, reporting_mistakes
@@ -20,7 +21,6 @@ from msiscreen.pipeline.locks import lock_as_spawned, lock_study
 from msiscreen.pipeline.plan import Plan, make_plan
 from msiscreen.pipeline.pruning import Claim
 from msiscreen.pipeline.receipts import RESULTS, TALLIES, read_receipts
-from msiscreen.pipeline.resources import MOST_THREADS, Machine
 from msiscreen.pipeline.survey import Survey, survey_study
 from msiscreen.pipeline.tidying import inspect_results, keep, unclaimed
 from msiscreen.study.cache import STATE
