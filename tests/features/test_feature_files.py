@@ -7,8 +7,8 @@ import pytest
 
 from msiscreen.features.reading import prepare_features
 from msiscreen.features.stamp import write_stamp
-from msiscreen.pipeline.embedding import embedded_bags
 from msiscreen.study.bags import read_coords, read_items, read_notes
+from msiscreen.study.embeddings import embedded_bags
 from msiscreen.study.errors import StudyError
 
 VECTORS = np.random.default_rng(0).standard_normal((6, 8)).astype(np.float16)

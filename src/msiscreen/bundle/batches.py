@@ -3,9 +3,7 @@
 import json
 import multiprocessing
 import os
-import resource
 import shutil
-import signal
 import threading
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -22,8 +20,10 @@ from msiscreen.bundle.evidence import Evidence, Remark
 from msiscreen.bundle.examining import Examiner
 from msiscreen.bundle.looks import MEASURES
 from msiscreen.bundle.manifest import Source
+from msiscreen.pipeline.isolation import become_reader
 from msiscreen.radiomics.feature_names import column_names
 from msiscreen.study.cache import Entry
+from msiscreen.study.embeddings import embedding_rows
 from msiscreen.study.items import Item, SourceFiles
 from msiscreen.study.progress import Progress
 
@@ -69,10 +69,12 @@ def examine_all(
     def stacked(key: str) -> np.ndarray:
         return np.array([found[patient][key] for patient in patients])
 
-    parameters = examiner.settings.get("parameters")
-    rows = pd.DataFrame(stacked(""), patients).add_prefix("embedding_")
-    if source.kind != "features":
-        rows.columns = pd.Index(column_names(json.loads(parameters)) if parameters else MEASURES)
+    if source.kind == "features":
+        rows = embedding_rows(stacked(""), patients)
+    else:
+        parameters = examiner.settings.get("parameters")
+        names = column_names(json.loads(parameters)) if parameters else MEASURES
+        rows = pd.DataFrame(stacked(""), patients, names)
     evidence.rows[name] = rows.where(np.isfinite(rows))
     for scorer, _ in examiner.networks:
         evidence.seen[scorer.name] = scorer.seen_as(stacked(scorer.name), patients)
@@ -130,9 +132,7 @@ def _start(examiner: Examiner) -> None:
     global _examiner
     _examiner = examiner
     threadpool_limits(1)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # A core dump would hold a patient's images.
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    become_reader()
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 

@@ -11,9 +11,10 @@ import numpy as np
 
 from msiscreen.bundle import looks
 from msiscreen.bundle.image_members import OnImages
-from msiscreen.pipeline.embedding import mean_embedding
 from msiscreen.pipeline.raw import item_digest, with_paths
 from msiscreen.study.cache import Cache, Entry, digest
+from msiscreen.study.embeddings import mean_embedding
+from msiscreen.study.index import counted_bags
 from msiscreen.study.items import Item
 from msiscreen.study.names import PREPARERS, resolve
 
@@ -54,7 +55,8 @@ class Examiner:
             outputs = {}
             if "row" in records[0]:
                 found["row"] = np.load(folder / records[0]["row"]).tolist()
-            if bags := _bags(records, folder):
+            parts = [(str(folder / own["bag"]), own["images"]) for own in records if "bag" in own]
+            if bags := dict(counted_bags(parts)):
                 outputs = {one: one.outputs(runner, list(bags)) for one, runner in self.networks}
                 summary = mean_embedding if self.settings["kind"] == "features" else looks.look_of
                 found["row"] = list(map(float, summary(list(bags.items()))))
@@ -67,16 +69,6 @@ class Examiner:
                 views = [(one, run, outputs[one]) for one, run in self.networks if one in outputs]
                 found["pictures"] = draw_pictures(records, bags, views, site, folder, kept)
         return found
-
-
-def _bags(records: Sequence[Mapping[str, Any]], folder: Path) -> dict[Path, int]:
-    counts: dict[Path, int] = {}
-    for record in records:
-        if "bag" in record:
-            counts[folder / record["bag"]] = (
-                counts.get(folder / record["bag"], 0) + record["images"]
-            )
-    return dict(sorted(counts.items()))
 
 
 def _raw_pictures(

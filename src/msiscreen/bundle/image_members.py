@@ -19,6 +19,7 @@ from msiscreen.mil.summaries import histograms, weighted
 from msiscreen.networks.pooling import branch_logit, pool
 from msiscreen.pipeline.rows import read_rows
 from msiscreen.study.config.networks import MIL_LEARNERS
+from msiscreen.study.embeddings import embedding_rows
 from msiscreen.study.fits import StoredFit
 from msiscreen.tabular.preparation import transformed
 from msiscreen.tabular.storage import restored
@@ -193,7 +194,7 @@ class Encoder(OnImages, Learner):
         return np.asarray(outputs.mean(axis=0))
 
     def seen_as(self, rows: Floats, patients: Any) -> pd.DataFrame:
-        return pd.DataFrame(rows, patients).add_prefix("embedding_")
+        return embedding_rows(rows, patients)
 
     def seen_in_study(self, file: Path, risks: "pd.Series[float]", known: Evidence) -> pd.DataFrame:
         return read_rows([file])

@@ -22,6 +22,7 @@ from msiscreen.bundle.sources import settings_of
 from msiscreen.study.cache import Cache, digest
 from msiscreen.study.errors import StudyError
 from msiscreen.study.names import TILE_PICKER, resolve
+from msiscreen.study.outputs import as_written
 
 if TYPE_CHECKING:
     from msiscreen.bundle.examining import Examiner
@@ -63,7 +64,7 @@ class Opened:
             inputs = scorer.inputs(evidence)
             risks = scorer.risks(inputs) if len(inputs) else np.zeros(0)
             # A study hands risks on in tables of nine digits.
-            rounded = [float(f"{risk:.9g}") for risk in risks.tolist()]
+            rounded = as_written(risks.tolist())
             evidence.risks[name] = pd.Series(rounded, inputs.index, float).dropna()
         return evidence.risks[self.manifest.model]
 

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from msiscreen.evaluation.risk import Floats
 from msiscreen.study.bags import Image, first_view, read_items
+from msiscreen.study.embeddings import embedding_rows
 from msiscreen.study.fits import FINAL, load_fit
 from msiscreen.study.names import SITE
 from msiscreen.study.values import fold
@@ -136,7 +137,7 @@ class EncoderViewer(FrozenViewer):
         self._learner = cache(lambda path: restored(load_fit(path)))
 
     def _rows(self, patient: str, vectors: Floats) -> pd.DataFrame:
-        rows = pd.DataFrame(vectors).add_prefix("embedding_")
+        rows = embedding_rows(vectors)
         if "harmonise" in dict(self._learner(self._fit_of(patient)).steps):
             rows[SITE] = fold(self.patients["site"][patient])
         return rows

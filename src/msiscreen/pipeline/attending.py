@@ -13,7 +13,6 @@ from msiscreen.evaluation.risk import Floats, RiskMap, expit
 from msiscreen.mil.batches import read_all
 from msiscreen.networks.sampling import Subject
 from msiscreen.pipeline.apparent import predict_apparent
-from msiscreen.pipeline.embedding import embedded_bags
 from msiscreen.pipeline.image_scores import write_image_scores
 from msiscreen.pipeline.parallel import run_all
 from msiscreen.pipeline.rows import read_rows, rows_digest
@@ -21,6 +20,7 @@ from msiscreen.pipeline.subjects import content_of, resuming_fit, subjects_of
 from msiscreen.study import folds
 from msiscreen.study.cache import digest, file_digest
 from msiscreen.study.config.networks import MilModel
+from msiscreen.study.embeddings import embedded_bags
 from msiscreen.study.errors import StudyError, some
 from msiscreen.study.fits import FINAL, StoredFit, load_fit
 from msiscreen.study.index import read_index
@@ -82,16 +82,18 @@ def score_mil(
     bags = embedded_bags(files, embeddings)
     having, scores, attention = pd.Index(list(bags)), dict[str, Floats](), dict[str, Floats]()
 
-    def score(name: str, chosen: pd.Index) -> Floats:
+    def score(name: str, chosen: pd.Index, keep: bool = False) -> Floats:
         fit = load_fit(fits / f"{name}.fit")
         network, logits = restored(fit), []
         for patient in chosen:
-            logit, own, attention[patient] = network.look(read_all(Subject(0, bags[patient])))
-            scores[patient] = expit(own)
-            logits.append(logit)
+            look = network.look(read_all(Subject(0, bags[patient])))
+            logits.append(look.logit)
+            if keep:
+                scores[patient], attention[patient] = expit(look.logits), look.attention
         return RiskMap(**fit.facts["risk"])(np.array(logits))
 
-    write_csv(folds.predict_all(model, assigned, having, score), out["patients"])
+    write_csv(
+        folds.predict_all(model, assigned, having, partial(score, keep=True)), out["patients"]
+    )
     write_image_scores(files, assigned, out["images"], score=scores, attention=attention)
-    # Last, since it replaces the out-of-fold scores.
     write_csv(predict_apparent(model, assigned, having, score), out["apparent"])

@@ -5,17 +5,14 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from msiscreen.evaluation.risk import Floats
 from msiscreen.pipeline.preparing import read_records
 from msiscreen.pipeline.rows import write_rows
-from msiscreen.study.bags import read_batches
 from msiscreen.study.cache import Cache, digest, file_digest
-from msiscreen.study.errors import StudyError
+from msiscreen.study.embeddings import embedded_bags, embedding_rows, mean_embedding
 from msiscreen.study.fits import cached_fit, load_fit
-from msiscreen.study.index import bags_by_patient, read_index, usable
+from msiscreen.study.index import read_index
 from msiscreen.study.outputs import link
 from msiscreen.study.progress import Progress
 
@@ -54,39 +51,8 @@ def embed_shard(spec: Mapping[str, Any], weights: Path, shard: Path, folder: Pat
         progress.advance()
 
 
-def embedded_bags(
-    index: pd.DataFrame, shards: Sequence[Path]
-) -> dict[str, tuple[tuple[Path, int], ...]]:
-    """As `bags_by_patient`, but with each bag's embeddings, which lie in `shards`."""
-    files = usable(index).reindex(columns=["patient", "file", "width", "extractor"], fill_value="")
-    for column in ("width", "extractor"):
-        kinds = files[files[column] != ""].drop_duplicates(column).to_dict("records")
-        if len(kinds) > 1:
-            one, other = (
-                f"{own['file']} (patient {own['patient']}) has {own[column]}" for own in kinds[:2]
-            )
-            raise StudyError(
-                f"The feature files differ in their {column}: {one}, and {other}. Give the files "
-                "of one encoder to a source."
-            )
-    folders = {shard.name: shard for shard in shards}
-    return {
-        patient: tuple((folders[bag.parent.name] / bag.name, count) for bag, count in own)
-        for patient, own in bags_by_patient(index).items()
-    }
-
-
-def mean_embedding(bags: Sequence[tuple[Path, int]]) -> Floats:
-    sums = [part.sum(axis=0, dtype=float) for bag, _ in bags for part in read_batches(bag, 1024)]
-    return np.asarray(np.sum(sums, axis=0) / sum(count for _, count in bags))
-
-
-def embedding_rows(means: Mapping[str, Floats]) -> pd.DataFrame:
-    rows = pd.DataFrame(np.array(list(means.values())), index=pd.Index(list(means), dtype=str))
-    return rows.add_prefix("embedding_")
-
-
 def pool_embeddings(index: Path, shards: Sequence[Path], out: Path) -> None:
     """Each patient's row is the mean over that patient's images."""
     bags = embedded_bags(read_index(index), shards)
-    write_rows(embedding_rows({id_: mean_embedding(own) for id_, own in bags.items()}), out)
+    means = [mean_embedding(own) for own in bags.values()]
+    write_rows(embedding_rows(means, pd.Index(list(bags), dtype=str)), out)

@@ -10,6 +10,8 @@ from msiscreen.explain import images
 from msiscreen.explain.gallery import KEY_COLUMNS
 from msiscreen.explain.viewers import AttentionViewer, EncoderViewer, NetworkViewer, Viewer
 from msiscreen.pipeline.explaining import ExplanationJob
+from msiscreen.study.config.models import MilModel, parse_model
+from msiscreen.study.embeddings import locator
 from msiscreen.study.fits import FINAL
 from msiscreen.study.folds import read_predictions
 from msiscreen.study.index import read_index, usable
@@ -27,14 +29,13 @@ def explain_network(job: ExplanationJob, index: Path, scores: Path, image_scores
 def explain_encoder(
     job: ExplanationJob, index: Path, scores: Path, weights: Path, shards: Sequence[Path]
 ) -> None:
-    folders = {shard.name: shard for shard in shards}
-    attends = "shape" in job.facts[FINAL]
+    attends = isinstance(parse_model(job.facts[FINAL]["model"]), MilModel)
     viewer = (AttentionViewer if attends else EncoderViewer)(
         usable(read_index(index)),
         job.patients,
         job.fits,
         weights=weights,
-        embeddings=lambda bag: folders[bag.parent.name] / bag.name,
+        embeddings=locator(shards),
     )
     with threadpool_limits(1):
         _show_cases(job, viewer, scores)

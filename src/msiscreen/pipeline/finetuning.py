@@ -91,20 +91,22 @@ def score_network(
             lambda bag: Cache().get(digest(spec, identity, bag.name), partial(run, bag)).value,
         )
 
-    def score(name: str, chosen: pd.Index) -> Floats:
+    def score(name: str, chosen: pd.Index, keep: bool = False) -> Floats:
         (fit, of_bag), progress = opened(name), Progress(f"patients of fit {name}", len(chosen))
-
         branch, pooled = fit.facts["branch"], []
         values = branch_values(fit, rows, chosen).tolist() if branch else [[]] * len(chosen)
         for patient, own in zip(chosen, values, strict=True):
             logits = np.concatenate([of_bag(bag) for bag, _ in bags[patient]])
-            images[patient], offsets[patient] = expit(logits), branch_logit(branch, own)
-            pooled.append(pool(logits, **fit.facts["pooling"]) + offsets[patient])
+            offset = branch_logit(branch, own)
+            pooled.append(pool(logits, **fit.facts["pooling"]) + offset)
+            if keep:
+                images[patient], offsets[patient] = expit(logits), offset
             progress.advance()
         return RiskMap(**fit.facts["risk"])(pooled)
 
-    write_csv(folds.predict_all(model, assigned, having, score), out["patients"])
+    write_csv(
+        folds.predict_all(model, assigned, having, partial(score, keep=True)), out["patients"]
+    )
     told = assigned.assign(branch=pd.Series(offsets)) if passed else assigned
     write_image_scores(files, told, out["images"], score=images)
-    # Last, since it replaces the out-of-fold scores.
     write_csv(predict_apparent(model, assigned, having, score), out["apparent"])

@@ -47,13 +47,16 @@ def write_image_scores(
     write_csv(table.join(patients, on="patient"), out)
 
 
-def read_image_scores(path: Path) -> dict[str, Floats]:
+def read_image_table(path: Path) -> pd.DataFrame:
+    """`branch` is what a clinical branch adds to the patient's pooled logit. Without one, 0."""
+    table = read_csv(path, {"score": "float64", "branch": "float64"})
+    return table if "branch" in table else table.assign(branch=0.0)
+
+
+def scores_by_patient(table: pd.DataFrame) -> dict[str, Floats]:
     """Each patient's, in the order of the index."""
-    scores = read_csv(path, {"score": "float64"}).groupby("patient")["score"]
-    return {str(patient): own.to_numpy(np.float64) for patient, own in scores}
+    return {str(id_): own.to_numpy(np.float64) for id_, own in table.groupby("patient")["score"]}
 
 
-def read_branch_logits(path: Path) -> "pd.Series[float]":
-    """What a clinical branch adds to each patient's pooled logit. Without one, 0."""
-    table = read_csv(path, {"branch": "float64"}).drop_duplicates("patient").set_index("patient")
-    return table.reindex(columns=["branch"], fill_value=0.0)["branch"]
+def read_image_scores(path: Path) -> dict[str, Floats]:
+    return scores_by_patient(read_image_table(path))

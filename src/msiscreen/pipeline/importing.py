@@ -9,7 +9,7 @@ import pandas as pd
 from msiscreen.evaluation.risk import Floats, RiskMap, fit_risk_map, logit
 from msiscreen.study import folds
 from msiscreen.study.fits import StoredFit, load_fit
-from msiscreen.study.outputs import write_csv
+from msiscreen.study.outputs import as_written, write_csv
 
 # Nearer to 0 or 1 than this, a few overconfident scores would set the whole map.
 MARGIN = 1e-3
@@ -48,5 +48,5 @@ def score_imported(
 
     table = folds.predict_all(model, folds.read_patients(patients), scores.index, score)
     # Rounding the scores could tie them, so they alone keep every digit.
-    rounded = [float(f"{value:.9g}") for value in table["probability"]]
+    rounded = as_written(table["probability"])
     write_csv(table.assign(probability=rounded).join(scores, on="patient"), out, digits=None)

@@ -79,12 +79,16 @@ class Worker:
         return process.exitcode or 0
 
 
+def become_reader() -> None:
+    """Ctrl-C is left to the parent. A crash leaves no core dump, which would hold images."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
 def _serve(start: Callable[[], Callable[..., Any]], pipe: Connection, parents: Connection) -> None:
     # With this end closed, the pipe breaks when the job dies, and the worker ends too.
     parents.close()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # A core dump would hold a patient's images.
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    become_reader()
     function, error = _attempt(start)
     with suppress(EOFError, ConnectionError):
         pipe.send((None, error))

@@ -13,12 +13,20 @@ from msiscreen.evaluation.risk import Floats, RiskMap, expit, logit
 from msiscreen.mil.batches import read_all
 from msiscreen.networks.pooling import pool
 from msiscreen.networks.sampling import Subject
-from msiscreen.pipeline.embedding import embedded_bags, embedding_rows
-from msiscreen.pipeline.image_scores import image_places, read_branch_logits, read_image_scores
+from msiscreen.pipeline.image_scores import image_places, read_image_table, scores_by_patient
 from msiscreen.pipeline.learning import with_site
 from msiscreen.study import folds
 from msiscreen.study.bags import read_notes
 from msiscreen.study.cache import digest
+from msiscreen.study.config.models import (
+    EncoderModel,
+    LearnerModel,
+    MilModel,
+    NetworkModel,
+    SummaryModel,
+    parse_model,
+)
+from msiscreen.study.embeddings import embedded_bags, embedding_rows
 from msiscreen.study.fits import StoredFit, load_fit
 from msiscreen.study.index import read_index
 from msiscreen.study.names import POOLINGS
@@ -37,28 +45,47 @@ class Head:
     risks: Callable[[dict[str, Any]], Floats]
 
 
-def head_of(fit: StoredFit, patients: pd.DataFrame) -> Head:
-    facts, risk = fit.facts, RiskMap(**fit.facts["risk"])
-    if "pooling" in facts:
-        return Head(
-            lambda own: pool(logit(own), **facts["pooling"]),
-            lambda by: risk(patients["branch"][list(by)] + [*by.values()]),
-        )
-    if "shape" in facts:
-        from msiscreen.mil import attention
+def _pooling(fit: StoredFit, patients: pd.DataFrame) -> Head:
+    risk = RiskMap(**fit.facts["risk"])
+    return Head(
+        lambda own: pool(logit(own), **fit.facts["pooling"]),
+        lambda by: risk(patients["branch"][list(by)] + [*by.values()]),
+    )
 
-        network = attention.restored(fit)
-        return Head(lambda own: network.look(own).logit, lambda by: risk([*by.values()]))
+
+def _attention(fit: StoredFit, patients: pd.DataFrame) -> Head:
+    from msiscreen.mil.attention import restored
+
+    network, risk = restored(fit), RiskMap(**fit.facts["risk"])
+    return Head(lambda own: network.look(own).logit, lambda by: risk([*by.values()]))
+
+
+def _summary(fit: StoredFit, patients: pd.DataFrame) -> Head:
     from msiscreen.mil.summaries import predict_summary
+
+    return Head(lambda own: own, lambda by: predict_summary(fit, by))
+
+
+def _mean(fit: StoredFit, patients: pd.DataFrame) -> Head:
     from msiscreen.tabular.storage import restored
 
-    if "bins" in facts:
-        return Head(lambda own: own, lambda by: predict_summary(fit, by))
-    model, combat = restored(fit), facts["model"]["combat"]
-    return Head(
-        lambda own: own.mean(axis=0, dtype=float),
-        lambda by: model.predict(with_site(embedding_rows(by), patients, combat).loc[list(by)]),
-    )
+    model = restored(fit)
+
+    def risks(means: dict[str, Floats]) -> Floats:
+        rows = embedding_rows([*means.values()], list(means))
+        rows = with_site(rows, patients, fit.facts["model"]["combat"])
+        return model.predict(rows.loc[list(means)])
+
+    return Head(lambda own: own.mean(axis=0, dtype=float), risks)
+
+
+HEADS: dict[type, Callable[[StoredFit, pd.DataFrame], Head]] = {
+    NetworkModel: _pooling,
+    MilModel: _attention,
+    SummaryModel: _summary,
+    EncoderModel: _mean,
+    LearnerModel: _mean,
+}
 
 
 def subsets(
@@ -87,13 +114,18 @@ def rescore_images(
     patients = folds.read_patients(given["patients"][0]).dropna(subset="label")
     index, first = read_index(given["files"][0]), given["fits"][0]
     places = image_places(index).groupby("patient")
-    scores = read_image_scores(given["images"][0]) if "images" in given else {}
-    patients["branch"] = read_branch_logits(given["images"][0]) if scores else 0.0
-    bags = {} if scores else embedded_bags(index, given["embeddings"])
+    scores, bags = {}, {}
+    if "images" in given:
+        images = read_image_table(given["images"][0])
+        scores = scores_by_patient(images)
+        patients["branch"] = images.groupby("patient")["branch"].first()
+    else:
+        bags = embedded_bags(index, given["embeddings"])
     rows = []
     for name in folds.fit_names(patients):
         fit = load_fit((first if first.is_dir() else first.parent) / f"{name}.fit")
-        head, found = head_of(fit, patients), dict[tuple[str, str, int], dict[str, Any]]()
+        kind = type(parse_model(fit.facts["model"]))
+        head, found = HEADS[kind](fit, patients), dict[tuple[str, str, int], dict[str, Any]]()
         for patient in folds.scored_by(patients, name, pd.Index([*scores, *bags])):
             own = places.get_group(patient)
             values = (
@@ -104,7 +136,7 @@ def rescore_images(
             rng = np.random.default_rng(int(digest(spec["seed"], patient), 16))
             for key, chosen in subsets(own.iloc[order], spec, rng):
                 found.setdefault(key, {})[patient] = len(chosen), head.reduce(values[order[chosen]])
-            for rule in POOLINGS if spec["pooling"] and "pooling" in fit.facts else []:
+            for rule in POOLINGS if spec["pooling"] and kind is NetworkModel else []:
                 pooled = pool(logit(values), **fit.facts["pooling"] | {"pooling": rule})
                 pooled += patients["branch"][patient]
                 rows.append(("pooling", rule, 0, patient, len(own), float(expit(pooled))))

@@ -12,13 +12,16 @@ from msiscreen.pipeline.shares import TUNES
 from msiscreen.study import folds
 from msiscreen.study.cache import Cache, digest
 from msiscreen.study.fits import StoredFit, cached_fit
+from msiscreen.study.index import Bags
 from msiscreen.study.values import fold
-
-Bags = Mapping[str, tuple[tuple[Path, int], ...]]
 
 
 def subjects_of(
-    patients: pd.DataFrame, fit: str, bags: Bags, groups: pd.DataFrame, has_parent: bool
+    patients: pd.DataFrame,
+    fit: str,
+    bags: Mapping[str, Bags],
+    groups: pd.DataFrame,
+    has_parent: bool,
 ) -> dict[str, Subject]:
     """`groups` has the column to unlearn, or no column."""
     chosen = patients[patients[TUNES] != ""] if has_parent else patients

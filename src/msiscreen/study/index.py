@@ -1,5 +1,7 @@
 """A source's index: one row a raw file, with where its images are stored or why they are not."""
 
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
@@ -7,6 +9,8 @@ import pandas as pd
 from msiscreen.study.outputs import read_csv
 
 INDEX_COLUMNS = ["patient", "file", "dropped", "problem", "remedy", "bag", "first", "images"]
+# One patient's bags, each with its number of images.
+Bags = tuple[tuple[Path, int], ...]
 
 
 def read_index(path: Path) -> pd.DataFrame:
@@ -17,13 +21,16 @@ def usable(index: pd.DataFrame) -> pd.DataFrame:
     return index[(index["dropped"] == "") & (index["problem"] == "")]
 
 
-def bags_by_patient(index: pd.DataFrame) -> dict[str, tuple[tuple[Path, int], ...]]:
-    """Each patient's bags with their numbers of images, in the order of their content."""
-    found: dict[str, dict[str, int]] = {}
+def counted_bags(parts: Iterable[tuple[str, int]]) -> Bags:
+    """From each file's bag and number of images. A bag's name sorts it by its content."""
+    counts = Counter[str]()
+    for bag, images in parts:
+        counts[bag] += int(images)
+    return tuple((Path(bag), counts[bag]) for bag in sorted(counts))
+
+
+def bags_by_patient(index: pd.DataFrame) -> dict[str, Bags]:
+    parts: dict[str, list[tuple[str, int]]] = {}
     for patient, bag, images in usable(index)[["patient", "bag", "images"]].itertuples(index=False):
-        own = found.setdefault(patient, {})
-        own[bag] = own.get(bag, 0) + int(images)
-    return {
-        patient: tuple((Path(bag), own[bag]) for bag in sorted(own))
-        for patient, own in found.items()
-    }
+        parts.setdefault(patient, []).append((bag, images))
+    return {patient: counted_bags(own) for patient, own in parts.items()}

@@ -5,7 +5,7 @@ import os
 import re
 import secrets
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _FORMULA = re.compile(r"'*(?:[=@].|[+-](?![\d.,]*$|[+-]*$))", re.DOTALL)
 # The name of what a killed process was writing.
 PARTIAL = re.compile(r"\.[0-9a-f]{12}(\.[^.]+)?")
+DIGITS = 9
 
 
 def escaped(text: str) -> str:
@@ -62,7 +63,7 @@ def discard(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-def write_csv(table: "pd.DataFrame", path: Path, digits: int | None = 9) -> None:
+def write_csv(table: "pd.DataFrame", path: Path, digits: int | None = DIGITS) -> None:
     """By default to nine digits, which hides the last bits that depend on a matrix's size."""
     import pandas as pd
 
@@ -78,6 +79,11 @@ def write_csv(table: "pd.DataFrame", path: Path, digits: int | None = 9) -> None
     style = f"%.{digits}g" if digits else lambda value: repr(float(value)).removesuffix(".0")
     with replacing(path) as partial:
         safe.to_csv(partial, index=False, float_format=style, lineterminator="\n", quoting=quoting)
+
+
+def as_written(values: Iterable[float]) -> list[float]:
+    """The numbers that come back from `write_csv`."""
+    return [float(f"{value:.{DIGITS}g}") for value in values]
 
 
 def read_csv(path: Path, numbers: Mapping[str, str] | None = None) -> "pd.DataFrame":

@@ -3,7 +3,7 @@
 import difflib
 from typing import Annotated, Any, Self
 
-from pydantic import Discriminator, Field, Tag, model_validator
+from pydantic import Discriminator, Field, Tag, TypeAdapter, model_validator
 
 from msiscreen.study.config.imported import ImportedModel
 from msiscreen.study.config.learning import LearnerModel, Learning, SummaryModel, is_range
@@ -21,6 +21,7 @@ __all__ = [
     "SummaryModel",
     "is_range",
     "logit_column",
+    "parse_model",
 ]
 MOST_COMBINED = 10
 
@@ -48,6 +49,11 @@ Model = Annotated[
     | Annotated[ImportedModel, Tag("<scores>")],
     Discriminator(lambda model: _model_kind(model if isinstance(model, dict | Section) else {})),
 ]
+
+
+def parse_model(settings: dict[str, Any]) -> Model:
+    """The model whose settings a spec or a stored fit holds."""
+    return TypeAdapter[Model](Model).validate_python(settings)
 
 
 def logit_column(member: str) -> str:
