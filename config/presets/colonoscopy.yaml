@@ -5,9 +5,17 @@
 # Where this departs from the paper (docs/methods.md has each step):
 # - Both classes are augmented. Augmenting only MSI frames teaches a network the augmentation.
 # - Clipping, MICE, scaling and SMOTE see training patients only, so no test set is ever balanced.
+#   Columns with few values are neither clipped nor interpolated, which would spoil them.
 # - Every model and vote is calibrated on training patients, since SMOTE inflates risks.
-# - Early stopping watches inner patients, in the final fit too.
-# The paper gives no cap on epochs, and no size for EfficientNet, DenseNet or ViT. Those are ours.
+# - Inner patients stop and calibrate each network, so the final fit holds some out too.
+# - Each patient gives an epoch the same number of frames, so that none outweighs another.
+# - A new head learns at ten times `learning_rate`, since it starts from zero.
+# - The crop also copes with video black, glare, text and insets, as real exports need.
+# - The ViT is normalised as its weights were trained, and not by ImageNet's means.
+# - Only the best set of models is stacked, since each stack is tuned anew.
+# The paper leaves these open, so they are ours: the limits of quality control, the ranges of
+# augmentation, momentum, the cap on epochs, pooling by the mean, and the sizes of EfficientNet,
+# DenseNet, the ViT and the MLP.
 title: MSI from colonoscopy frames and clinical data
 patients: data/patients.csv
 id: patient
@@ -51,6 +59,7 @@ models:
     loss: bce
     epochs: 50
     patience: 3
+    augment: both                       # the paper's is `positive`
     augmentations: [crop, flip, rotate, colour, perspective, blur, erase]
   efficientnet: {<<: *network, network: efficientnet_b0}
   densenet: {<<: *network, network: densenet121}

@@ -2,13 +2,15 @@
 # model, and the nomogram. Put in your own paths and columns.
 #
 # Where this departs from the paper (docs/methods.md has each step):
-# - ICC, selection and the LASSO's penalty are fitted inside each fold, and the penalty is chosen by
-#   inner cross-validation, not by AUROC on the training patients.
-# - Signatures are calibrated in inner folds, and the nomogram learns from out-of-fold signatures.
-# - The fused signature selects among all three phases' features, as the paper's methods say. Its
-#   results suggest a stepwise choice among the three signatures.
-# - The paper's initial bias is taken as log(positives / negatives), since our copy lacks its
-#   equation. It is where each logistic fit starts.
+# - ICC, selection and the LASSO's penalty are fitted inside each fold, or held-out figures would be
+#   too good. The penalty is chosen in inner folds, since training AUROC rewards overfitting.
+# - Signatures are calibrated in inner folds, since selection overstates what it keeps. The nomogram
+#   learns from out-of-fold signatures, or it would trust them too much.
+# - Repeated cross-validation repeats the selection and picks no model, so its AUROCs stay fair.
+# - ICC is between readers alone. Between scanners it needs repeat scans, as `second_image`.
+# - Numbers always get Mann-Whitney's test, so that every fold uses one test.
+# The paper leaves these open, so they are ours: stepwise goes by AIC, the initial bias is
+# log(positives / negatives), and the fused signature selects among all three phases' features.
 title: MSI from triphasic CT
 patients: data/patients.csv
 id: patient

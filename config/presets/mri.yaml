@@ -2,11 +2,14 @@
 # The paper predicts tumour deposits; any yes/no label works. Put in your own paths and columns.
 #
 # Where this departs from the paper (docs/methods.md has each step):
-# - ICC, mRMR and the LASSO are fitted inside each fold, not once before cross-validation.
+# - ICC, mRMR and the LASSO are fitted inside each fold, or cross-validation would be too good.
 # - SMOTE follows the LASSO, whose inner folds would otherwise share copies of one patient.
 # - Every model and vote is calibrated on training patients, since SMOTE inflates risks.
-# - Grids and the vote's weights are chosen out of fold by log loss, since AUROC ignores calibration.
-# The paper's grids are in a supplement that we lack, so the default ones serve.
+# - Grids are searched in five folds inside each of the ten, so that those stay unseen.
+# - Grids and the vote's weights are chosen by log loss, since AUROC ignores calibration. Each member
+#   is tuned on its own, so that it is fitted once.
+# - The vote's members get SHAP, since the vote sees only their risks.
+# The paper's main text gives no grids, bin width or interpolator, so those are our defaults.
 title: MSI from T2 and ADC
 patients: data/patients.csv
 id: patient
@@ -29,6 +32,7 @@ models:
     clip: 0
     select: [{icc: 0.8}, {mrmr: 150}, {lasso: {folds: 10}}]
     imbalance: smote
+    # inner_folds: 10                                       # as the paper, in twice the time
     learner: logistic
   svm: {<<: *recipe, learner: svm}
   mlp: {<<: *recipe, learner: mlp}
