@@ -5,7 +5,7 @@ from explain.synthetic_rows import table
 
 from msiscreen.bundle.archive import read_archive, write_archive
 from msiscreen.bundle.learners import export_learner, restore_learner
-from msiscreen.bundle.packing import synthetic_rows
+from msiscreen.bundle.synthetic_rows import synthetic_rows
 from msiscreen.study.config.models import Learning
 from msiscreen.study.names import LEARNERS, SITE
 from msiscreen.tabular.fitting import fit_rows

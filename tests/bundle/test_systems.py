@@ -28,6 +28,19 @@ def test_every_member_gives_the_studys_probability_from_raw_files(tmp_path):
     assert any("tile's attention" in caption for _, caption in scored.pictures[patient])
 
 
+def test_the_risk_without_a_source_is_that_of_a_patient_who_lacks_it(tmp_path):
+    bundle = Opened(SYSTEMS)
+
+    def evidence(table):
+        given = read_patients(bundle.manifest, Given(table, OWN))
+        return score_patients(bundle, given, tmp_path, cores=1).evidence
+
+    lacking = evidence(with_files()[["patient"]])
+    without = evidence(with_files()).without("clinical", bundle.manifest.members)
+    assert bundle.score(without).item() == lacking.risks["systems"].item()
+    assert without.risks["branched"].item() == lacking.risks["branched"].item()
+
+
 def test_the_fixtures_have_every_kind_of_member():
     members = [
         one for path in (SYSTEMS, EVERYTHING) for one in Opened(path).manifest.members.values()

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from msiscreen.study.columns import by_patient
 from msiscreen.study.errors import StudyError
+from msiscreen.study.patient_ids import by_patient
 from msiscreen.study.spreadsheet import read_table
 
 

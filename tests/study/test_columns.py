@@ -2,7 +2,8 @@ from datetime import date
 
 import pytest
 
-from msiscreen.study.columns import days, feature, join_ids, numbers
+from msiscreen.study.columns import days, feature, numbers
+from msiscreen.study.patient_ids import join_ids
 
 
 def as_feature(table, as_category=False):

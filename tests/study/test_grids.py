@@ -1,3 +1,4 @@
+import tracemalloc
 import zipfile
 from datetime import date
 
@@ -47,6 +48,30 @@ def test_a_cell_merged_downwards_fills_its_rows():
     book["Data"].merge_cells("B3:B4")
     book.save("t.xlsx")
     assert list(read_table("t.xlsx", WANTED).column("msi")) == ["MSS", "MSI-H", "MSI-H", ""]
+
+
+def test_merged_cells_keep_their_columns_in_a_table_away_from_the_corner():
+    rows = [[*WANTED, "site"], ["P1", "MSS", "A"], ["P2"], ["P3", "MSI-H"], ["P4"], ["P5"]]
+    book = workbook(Data=[[], [], *([None, None, *row] for row in rows)])
+    for cells in ("D4:D5", "E4:E6", "D6:D7", "A4:A5", "H4:H5"):
+        book["Data"].merge_cells(cells)
+    book.save("t.xlsx")
+    table = read_table("t.xlsx", WANTED)
+    assert list(table.column("msi")) == ["MSS", "MSS", "MSI-H", "MSI-H", ""]
+    assert list(table.column("site")) == ["A", "A", "A", "", ""]
+    assert list(table.rows) == [4, 5, 6, 7, 8]
+
+
+def test_the_empty_rows_above_a_stray_cell_are_never_held_together():
+    book = workbook(Data=ROWS)
+    book["Data"]["A50000"] = "-"
+    book.save("t.xlsx")
+    tracemalloc.start()
+    table = read_table("t.xlsx", WANTED)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert list(table.column("patient")) == ["P1", "P2"]
+    assert peak < 1_000_000
 
 
 def test_the_content_and_not_the_extension_tells_the_format(write):

@@ -90,3 +90,10 @@ def test_a_name_in_another_encoding_is_refused_only_if_it_is_a_patients(write, r
     write(os.fsdecode(b"P1/c\xf4lon.jpg"))
     assert "P1/c?lon.jpg: its name is not in UTF-8" in refusal(match_pattern, "{patient}/*", ["P1"])
     assert match_pattern("{patient}/*", ["P2"]).unmatched == ["P1/c?lon.jpg"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always read names as UTF-8")
+def test_under_an_ascii_locale_the_locale_is_blamed_and_not_the_name(write, refusal, monkeypatch):
+    write(os.fsdecode(b"P1/c\xf4lon.jpg"))
+    monkeypatch.setattr(sys, "getfilesystemencoding", lambda: "ascii")
+    assert "as ascii. Set PYTHONUTF8=1" in refusal(match_pattern, "{patient}/*", ["P1"])

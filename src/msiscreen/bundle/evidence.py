@@ -42,5 +42,9 @@ class Evidence:
         return join_rows({name: self.rows[name] for name in sources}, how)
 
     def without(self, source: str, members: Mapping[str, Any]) -> "Evidence":
-        seen = {n: own[:0] if source in members[n].sources else own for n, own in self.seen.items()}
+        """A member's images are in its first source. It does without any others."""
+        seen = {
+            name: own[:0] if source == members[name].sources[0] else own
+            for name, own in self.seen.items()
+        }
         return replace(self, rows={**self.rows, source: self.rows[source][:0]}, seen=seen, risks={})

@@ -14,7 +14,6 @@ from msiscreen.bundle.evidence import Evidence
 from msiscreen.bundle.image_members import OnImages, Summary
 from msiscreen.bundle.kinds import SCORERS
 from msiscreen.bundle.manifest import (
-    CASE_ROWS,
     STUDY_SITE,
     Manifest,
     Member,
@@ -27,6 +26,7 @@ from msiscreen.bundle.members import Learner, Scorer
 from msiscreen.bundle.networks import export_network
 from msiscreen.bundle.opening import Opened, save
 from msiscreen.bundle.sketch import sketch_of
+from msiscreen.bundle.synthetic_rows import synthetic_rows
 from msiscreen.bundle.usual import describe
 from msiscreen.evaluation.predictions import in_order
 from msiscreen.evaluation.risk import Floats
@@ -47,7 +47,6 @@ AGREEMENT = 1e-5
 # A network may have been scored in another precision than this job's.
 ON_ANOTHER_NODE, SEEN_AGAIN = 0.01, 2
 MOST_LOOKED_AT = 500
-GAPPY_ROWS = 4
 
 
 def pack_bundle(spec: Spec, out: Path) -> None:
@@ -215,24 +214,3 @@ def _require_agreement(
 def _risks(path: str, model: str) -> "pd.Series[float]":
     rows = read_predictions(Path(path))
     return rows[rows["model"] == model].set_index("patient")["probability"]
-
-
-def synthetic_rows(rows: pd.DataFrame) -> pd.DataFrame:
-    """Each column is spread over its own centiles and shuffled alone, so no row is a patient's.
-
-    The first rows have gaps where they may, so that the check reaches the imputer.
-    """
-    rng, shares = np.random.default_rng(0), (np.arange(CASE_ROWS) + 0.5) / CASE_ROWS
-    numbers = rows.select_dtypes("number")
-    found = pd.DataFrame(rng.permuted(numbers.quantile(shares), axis=0), columns=numbers.columns)
-    for name in rows.columns.difference(numbers.columns):
-        texts = np.array(sorted(map(fold, rows[name].dropna())) or np.array([None]), object)
-        found[name] = pd.Series(
-            rng.permutation(texts[(shares * len(texts)).astype(int)]), dtype=object
-        )
-    if found.shape[1] > 1:
-        places = np.add.outer(np.arange(CASE_ROWS), np.arange(found.shape[1]))
-        found = found.mask(
-            (places % GAPPY_ROWS == 0) & (np.arange(CASE_ROWS) < GAPPY_ROWS)[:, None]
-        )
-    return found[rows.columns]

@@ -14,6 +14,7 @@ from msiscreen.bundle.sources import files_of
 from msiscreen.study import columns
 from msiscreen.study.errors import Mistakes, StudyError, some, suggest
 from msiscreen.study.items import SourceFiles
+from msiscreen.study.patient_ids import by_patient, column_of_ids, require_joined
 from msiscreen.study.spreadsheet import Table, each, header_key, read_table
 from msiscreen.study.values import fold
 
@@ -113,13 +114,13 @@ def _by_patient(
         table = _as_table(given)
     else:
         table = read_table(os.fspath(given), [id_column, *wanted], sheet)
-    key = columns.column_of_ids(table, id_column, known)
+    key = column_of_ids(table, id_column, known)
     if not table.header(key):
         hint = suggest(key, table.headers)
         raise StudyError(
             f"{table.path}: there is no column '{key}' of IDs. {hint} Name it as --id."
         )
-    table = columns.by_patient(table.keeping([key, *wanted]), key)
+    table = by_patient(table.keeping([key, *wanted]), key)
     for note in table.notes:
         log.info("Note: %s", note)
     return table
@@ -153,11 +154,7 @@ def _second_table(
     name: str, source: Source, place: Mapping[str, str], id_column: str, patients: pd.Index
 ) -> pd.DataFrame:
     table = _by_patient(place[""], id_column, source.columns, None, patients.tolist())
-    if not (own := columns.join_ids(table, patients)):
-        raise StudyError(
-            f"{table.path}: none of its IDs ({some(list(table.cells.index), 3)}) is a patient's "
-            f"({some(list(patients), 3)}). Write them the same way in both tables."
-        )
+    own = require_joined(table, patients)
     table = table.only(table.rows.index.to_series().isin(list(own)))
     headers = {column: [column] for column in source.columns}
     return _rows(name, source, table, headers, is_expected=True).rename(index=own)
@@ -186,17 +183,6 @@ def _rows(
             elif column in worded:
                 read[column] = columns.categories([table], header)
             else:
-                read[column] = _numbers(table, header)
+                read[column] = columns.only_numbers(table, header, "Correct or empty the cell.")
     mistakes.raise_any()
     return pd.DataFrame(read, table.cells.index).dropna(how="all")
-
-
-def _numbers(table: Table, header: str) -> "pd.Series[float]":
-    numbers = columns.numbers(table, header)
-    if len(words := columns.unreadable(table, header, numbers)):
-        more = f" ({len(words) - 1} more such cells)" if len(words) > 1 else ""
-        raise StudyError(
-            f"{table.place(words.index[0])}: '{words.iloc[0]}' in '{header}' is not a "
-            f"number{more}. Correct or empty the cell."
-        )
-    return numbers

@@ -10,8 +10,8 @@ from msiscreen.bundle.evidence import Evidence, Remark
 from msiscreen.bundle.manifest import STUDY_SITE, Manifest, Result, Rule
 from msiscreen.evaluation import thresholds
 from msiscreen.evaluation.risk import RiskMap, logit
-from msiscreen.study.columns import is_among
 from msiscreen.study.config.study import RuleOut
+from msiscreen.study.patient_ids import is_among
 from msiscreen.study.spreadsheet import each
 from msiscreen.study.values import fold
 

@@ -3,12 +3,15 @@
 import logging
 import os
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import msiscreen
 from msiscreen.study.errors import StudyError
+
+if TYPE_CHECKING:
+    from msiscreen.bundle.model import Bundle
 
 commands = typer.Typer()
 BundleFile = Annotated[Path, typer.Argument(metavar="BUNDLE", help="A .msiscreen file.")]
@@ -113,7 +116,7 @@ def card(bundle: BundleFile) -> None:
     print(_load(bundle).card, end="")
 
 
-def _load(path: Path) -> Any:
+def _load(path: Path) -> "Bundle":
     os.environ["OPENCV_FOR_THREADS_NUM"] = "1"
     log = logging.getLogger("msiscreen")
     log.handlers = [logging.StreamHandler()]

@@ -11,6 +11,7 @@ from msiscreen.study.cohort import Cohort
 from msiscreen.study.config.sources import TableSource
 from msiscreen.study.config.study import Config
 from msiscreen.study.errors import Mistakes, StudyError
+from msiscreen.study.patient_ids import by_patient
 from msiscreen.study.spreadsheet import Table, header_key, read_table
 
 AGE = re.compile(r"age(?! group)(?: (?:at|in) .*| ?\(?(?:years?|yrs?|y)\)?)?")
@@ -95,7 +96,7 @@ def _column(
     tables: list[Table], name: str, id_column: str, cohort: Cohort
 ) -> "pd.Series[float] | pd.Series[str]":
     having = [tables[0], *(table for table in tables[1:] if table.header(name))]
-    having = [columns.by_patient(table.keeping([id_column, name]), id_column) for table in having]
+    having = [by_patient(table.keeping([id_column, name]), id_column) for table in having]
     try:
         found = columns.feature(having, name, cohort.included, as_category=False)
     except StudyError:

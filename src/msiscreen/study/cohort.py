@@ -11,6 +11,7 @@ from msiscreen.study.config.study import COHORT_COLUMNS, Config
 from msiscreen.study.errors import Mistakes, StudyError, some, suggest
 from msiscreen.study.filters import absent_values, matches
 from msiscreen.study.labels import read_labels
+from msiscreen.study.patient_ids import by_patient, column_of_ids, join_ids
 from msiscreen.study.spreadsheet import Table, header_key, read_table
 from msiscreen.study.values import fold
 
@@ -119,7 +120,7 @@ def _named_columns(config: Config) -> Iterator[str]:
 
 def _read_patients(config: Config, path: str, sheet: str | None, also: Iterable[str] = ()) -> Table:
     table = read_table(path, [config.id, *_label_columns(config)], sheet)
-    return columns.by_patient(table.keeping([*_named_columns(config), *also]), config.id)
+    return by_patient(table.keeping([*_named_columns(config), *also]), config.id)
 
 
 def _with_external(
@@ -169,11 +170,11 @@ def _read_source(
     if source.file:
         table = read_table(source.file, [config.id, *names], source.sheet)
         everyone = cohort.patients.index.tolist()
-        key = columns.column_of_ids(table, config.id, everyone)
+        key = column_of_ids(table, config.id, everyone)
         barred[header_key(key)] = "the patient ID"
         names = names or [column for column in table.headers if header_key(column) not in barred]
-        table = columns.by_patient(table.keeping([key, *names]), key)
-        own_ids = columns.join_ids(table, everyone)
+        table = by_patient(table.keeping([key, *names]), key)
+        own_ids = join_ids(table, everyone)
         if not own_ids:
             raise StudyError(
                 f"{source.file}: none of its IDs ({some(list(table.cells.index), 3)}) is in "

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -12,6 +12,7 @@ from pathlib import Path
 
 from python_calamine import (
     CalamineError,
+    CalamineSheet,
     CalamineWorkbook,
     MergedCellsNotSupported,
     SheetVisibleEnum,
@@ -29,6 +30,7 @@ SEPARATORS = ",;\t|"
 _MARKUP = re.compile(r"\s*<(?:!doctype|html|table|meta|\?xml)\b", re.IGNORECASE)
 # Zip (xlsx, xlsb, ods) and OLE (xls). Hospital systems also name plain text `.xls`.
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+Corner = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -131,16 +133,27 @@ def _load(workbook: CalamineWorkbook, name: str) -> Grid:
     except MergedCellsNotSupported:  # in OpenDocument files
         sheet, merged = workbook.get_sheet_by_name(name, load_merged_cells=False), []
 
-    def cells(checked: bool) -> Iterator[list[str]]:
-        rows = sheet.to_python(skip_empty_area=False, nrows=None if checked else HEADER_WITHIN)
-        # A cell merged downwards shows its value beside every row, but stores it in the first.
-        for (top, left), (bottom, _) in merged:
-            for row in rows[top + 1 : bottom + 1]:
-                row[left : left + 1] = rows[top][left : left + 1]
-        # One stray cell at the foot of a sheet makes a million empty rows.
-        return (list(map(_as_text, row)) if row.count("") < len(row) else [] for row in rows)
+    return Grid(partial(_sheet_rows, sheet, merged), sheet=name)
 
-    return Grid(cells, sheet=name)
+
+def _sheet_rows(
+    sheet: CalamineSheet, merged: Sequence[tuple[Corner, Corner]], checked: bool
+) -> Iterator[list[str]]:
+    """One at a time, since a stray cell at the foot of a sheet makes a million empty rows."""
+    margin = [""] * (sheet.start[1] if sheet.start else 0)
+    merges_from: dict[int, dict[int, int]] = {}
+    for (top, left), (bottom, _) in merged:
+        merges_from.setdefault(top, {})[left] = bottom
+    # A cell merged downwards shows its value beside every row, but stores it in the first.
+    above: dict[int, tuple[list[object], int]] = {}
+    for number, cells in enumerate(islice(sheet.iter_rows(), None if checked else HEADER_WITHIN)):
+        row: list[object] = [*margin, *cells]
+        for left, (value, bottom) in above.items():
+            if number <= bottom:
+                row[left : left + 1] = value
+        for left, bottom in merges_from.get(number, {}).items():
+            above[left] = row[left : left + 1], bottom
+        yield list(map(_as_text, row)) if row.count("") < len(row) else []
 
 
 def _as_text(cell: object) -> str:

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from msiscreen.study.columns import is_among
 from msiscreen.study.config.study import Target
 from msiscreen.study.errors import StudyError, some
+from msiscreen.study.patient_ids import is_among
 from msiscreen.study.spreadsheet import Table, each
 from msiscreen.study.values import MISSING, fold
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from msiscreen.study.columns import column_of_ids, join_ids
 from msiscreen.study.config.file_sources import FileSource
 from msiscreen.study.errors import StudyError, some
 from msiscreen.study.filters import absent_values, matches
 from msiscreen.study.items import SourceFiles
 from msiscreen.study.listed_paths import Listed, Locator
+from msiscreen.study.patient_ids import column_of_ids, join_ids
 from msiscreen.study.spreadsheet import Table, each, read_table
 from msiscreen.study.values import fold
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -60,10 +61,7 @@ def match_pattern(pattern: str, patients: Iterable[str], folders: bool = False) 
         # The study's own tables and its plan are UTF-8, and could not name such a file.
         shown = path if path.isascii() else path.encode(errors="replace").decode()
         if owners and shown != path:
-            raise StudyError(
-                f"{shown}: its name is not in UTF-8, as after unpacking an archive from Windows. "
-                "Rename it, for instance with convmv."
-            )
+            raise StudyError(f"{shown}: {_why_undecoded()}")
         if owners:
             found.files.setdefault(owners[0], []).append(path)
             continue
@@ -78,6 +76,15 @@ def match_pattern(pattern: str, patients: Iterable[str], folders: bool = False) 
                 "same leading zeros, and keep the column of IDs formatted as text."
             )
     return found
+
+
+def _why_undecoded() -> str:
+    if (encoding := sys.getfilesystemencoding()) != "utf-8":
+        return f"this Python reads file names as {encoding}. Set PYTHONUTF8=1, and run again."
+    return (
+        "its name is not in UTF-8, as after unpacking an archive from Windows. Rename it, for "
+        "instance with convmv."
+    )
 
 
 def _holding_the_id(parts: list[str]) -> slice:

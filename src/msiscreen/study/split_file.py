@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from msiscreen.study.columns import by_patient, holding_ids, is_among, join_ids
 from msiscreen.study.errors import StudyError
+from msiscreen.study.patient_ids import by_patient, holding_ids, is_among, join_ids
 from msiscreen.study.spreadsheet import Table, read_table
 from msiscreen.study.values import NO_QUANTITY, fold, number
 

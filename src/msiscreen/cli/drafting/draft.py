@@ -7,9 +7,9 @@ from pathlib import Path
 from msiscreen.cli.drafting.columns import Columns, propose_columns
 from msiscreen.cli.drafting.headers import IDENTIFIER, PATIENT, SITE
 from msiscreen.cli.drafting.labels import Label, propose_label
-from msiscreen.study.columns import by_patient
 from msiscreen.study.config.study import Split
 from msiscreen.study.errors import StudyError, some
+from msiscreen.study.patient_ids import by_patient
 from msiscreen.study.splits import lock_split
 from msiscreen.study.spreadsheet import Table, header_key, read_table
 
