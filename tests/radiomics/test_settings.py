@@ -35,6 +35,12 @@ def test_a_file_replaces_the_modality_and_takes_pyradiomics_defaults(resolve):
     assert len(column_names(settings)) == 107
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_file_is_read_in_the_encodings_that_notepad_saves(tmp_path, encoding):
+    (file := tmp_path / "params.yaml").write_text("setting:\n  binWidth: 7 # µm\n", encoding)
+    assert resolve_settings("ct", file, "native")["setting"]["binWidth"] == 7
+
+
 def test_resolved_settings_are_a_parameter_file_that_resolves_to_itself(resolve):
     settings = resolve_settings("mri", None, "native")
     assert resolve(json.dumps(settings), name="params.json") == settings

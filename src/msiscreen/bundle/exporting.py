@@ -164,13 +164,13 @@ def _catboost(stored: Any) -> Stored:
 
 
 def _blend(model: Any) -> Stored:
-    from msiscreen.tabular.blend import STRETCH
+    from msiscreen.tabular.blend import FOREST_MARGIN, STRETCH
 
     def export(member: Any) -> Stored:
         if type(member).__name__ == "SVC":
             return _kernel(member, STRETCH)
         if type(member).__name__ == "ExtraTreesClassifier":
-            return {**_forest(member, margin=0.02), "stretch": STRETCH}
+            return {**_forest(member, FOREST_MARGIN), "stretch": STRETCH}
         return export_estimator(member, model.n_features_in_)
 
     members = [(by, export(member)) for by, member in model.members_]

@@ -1,7 +1,6 @@
 """Opens a bundle, and readies its parts. None is used before it has passed its check."""
 
 from collections.abc import Mapping
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -100,6 +99,7 @@ class Opened:
 
 
 def _require_engine(name: str, settings: Mapping[str, Any]) -> None:
-    # Any folder named radiomics on the path is found too, but has no origin.
-    if settings.get("engine") == "pyradiomics" and not getattr(find_spec("radiomics"), "origin", 0):
+    from msiscreen.radiomics.settings import has_pyradiomics
+
+    if settings.get("engine") == "pyradiomics" and not has_pyradiomics():
         raise StudyError(f"{name} was measured with PyRadiomics. Install pyradiomics==3.0.1.")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from msiscreen.radiomics.files import files_of, has_suffix
+from msiscreen.radiomics.files import has_suffix
 from msiscreen.radiomics.grid import REDRAW, Scan, place
 from msiscreen.radiomics.image_file import is_image_file, read_image_file
 from msiscreen.radiomics.label_image import label_regions
@@ -16,8 +16,6 @@ from msiscreen.radiomics.regions import Region, matching, only
 from msiscreen.radiomics.volume import Volume
 from msiscreen.study.errors import UnusableFile
 from msiscreen.study.folders import files_under
-
-__all__ = ["files_of", "read_case", "read_mask", "read_scan"]
 
 
 def read_case(

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from msiscreen.evaluation.risk import Floats as Floats
 from msiscreen.radiomics.native.boxes import Box, between, bounding_box
 from msiscreen.radiomics.native.itk import sitk
 from msiscreen.radiomics.volume import Volume
 from msiscreen.study.errors import UnusableFile
+
+Floats = NDArray[np.float64]
 
 MOST_OUTSIDE = 0.05  # of a mask's voxels; a resampled mask may graze the scan's edge
 REDRAW = "Use the mask that was drawn on this scan, or register it to the scan."

@@ -13,6 +13,7 @@ from pydantic import PositiveInt as Number
 
 from msiscreen.radiomics.feature_names import FEATURES, IMAGE_TYPES, OPTIONAL, WITHDRAWN, Settings
 from msiscreen.study.errors import Mistakes, StudyError, suggest
+from msiscreen.study.text import read_text
 
 SECTIONS = ("setting", "imageType", "featureClass", "voxelSetting")
 
@@ -91,7 +92,7 @@ def read_parameters(path: Path) -> Any:
     if not path.is_file():
         raise StudyError(f"{path}: there is no such parameter file. Correct `params:`.")
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        text = read_text(path)
         return json.loads(text) if path.suffix.lower() == ".json" else yaml.safe_load(text)
     except (ValueError, yaml.YAMLError) as error:
         reason = " ".join(str(error).split())

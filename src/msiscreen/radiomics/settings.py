@@ -54,6 +54,11 @@ def resolve_settings(
     return settings
 
 
+def has_pyradiomics() -> bool:
+    # Any folder named radiomics on the path is found too, but has no origin.
+    return bool(getattr(find_spec("radiomics"), "origin", None))
+
+
 def _beyond_native(settings: Settings) -> list[str]:
     lacking = [f"imageType {kind}" for kind in settings["imageType"] if kind in FILTER_PACKAGES]
     if "shape2D" in settings["featureClass"]:
@@ -72,8 +77,7 @@ def _not_installed(settings: Settings) -> list[str]:
         for kind, (module, package) in FILTER_PACKAGES.items()
         if kind in settings["imageType"] and find_spec(module) is None
     ]
-    # Any folder named radiomics on the path is found too, but has no origin.
-    if not getattr(find_spec("radiomics"), "origin", None):
+    if not has_pyradiomics():
         faults.append(
             "`engine: pyradiomics` needs PyRadiomics, which is not installed. With Python 3.11 and "
             "a C compiler, run `pip install setuptools wheel versioneer`, then `pip install "

@@ -21,6 +21,7 @@ from msiscreen.tabular.learners import Learner
 QUANTILES = 50
 # A forest's logits and an SVM's margins spread less than a logistic regression's logits.
 STRETCH = 1.5
+FOREST_MARGIN = 0.02
 
 
 class Blend(ClassifierMixin, BaseEstimator):
@@ -69,7 +70,7 @@ class Blend(ClassifierMixin, BaseEstimator):
         scores = []
         for by, member in self.members_:
             if isinstance(member, ExtraTreesClassifier):
-                scores.append(STRETCH * logit(member.predict_proba(ranks)[:, 1], 0.02))
+                scores.append(STRETCH * logit(member.predict_proba(ranks)[:, 1], FOREST_MARGIN))
             else:
                 stretch = STRETCH if isinstance(member, SVC) else 1
                 scores.append(stretch * member.decision_function(ranks * by))

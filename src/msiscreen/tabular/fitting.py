@@ -15,8 +15,7 @@ from msiscreen.evaluation.risk import Floats, RiskMap, fit_risk_map, log_loss, l
 from msiscreen.study.config.models import Learning
 from msiscreen.study.errors import StudyError
 from msiscreen.tabular.formula import formula
-from msiscreen.tabular.learners import PROBABILITY_MARGIN as PROBABILITY_MARGIN
-from msiscreen.tabular.learners import Learner
+from msiscreen.tabular.learners import PROBABILITY_MARGIN, Learner
 from msiscreen.tabular.preparation import Prepared, Steps, prepare, transformed
 from msiscreen.tabular.search import candidates, learner_name, learner_of
 
