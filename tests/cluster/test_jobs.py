@@ -75,11 +75,11 @@ def test_a_workstations_gpus_are_those_that_work_and_are_visible(
 def test_a_queued_job_of_a_killed_run_does_nothing_once_another_run_has_begun(monkeypatch):
     locks.lock_study().close()
     killed = os.environ[locks.RUN_NAME]
-    locks.lock_as_spawned().close()
+    locks.lock_as_job().close()
     locks.lock_study().close()
     monkeypatch.setenv(locks.RUN_NAME, killed)
     with pytest.raises(StudyError, match="later run"):
-        locks.lock_as_spawned()
+        locks.lock_as_job()
 
 
 def test_a_failed_group_names_one_job_even_if_that_never_began():

@@ -35,6 +35,7 @@ LIBRARIES = {
     **{name: name for name in ("scipy", "SimpleITK", "simplejpeg", "skops", "timm", "torch")},
     "torchvision": "torchvision",
 }
+SCRIPTS = SHIPPED / "workflow" / "scripts"
 _environment = ""
 
 
@@ -53,7 +54,7 @@ def loaded_libraries() -> dict[str, str | None]:
 @cache
 def code_digest(script: str, *entries: str) -> str:
     """Of a rule's script, the `module:function` entries that it resolves, and all they import."""
-    waiting = [SHIPPED / "workflow" / "scripts" / f"{script}.py"]
+    waiting = [SCRIPTS / f"{script}.py"]
     waiting += [file for entry in entries if (file := _file(f"msiscreen.{entry.split(':')[0]}"))]
     seen, libraries = set(), set()
     while waiting:
@@ -64,6 +65,12 @@ def code_digest(script: str, *entries: str) -> str:
             waiting += [own for module in modules if (own := _file(module))]
     versions = {name: _version(LIBRARIES[name]) for name in libraries}
     return digest(sorted(map(_content, seen)), versions)
+
+
+def imported_by(script: str) -> set[str]:
+    """The modules that a rule's script names."""
+    text = (SCRIPTS / f"{script}.py").read_text(encoding="utf-8")
+    return {package or module for package, _, module in _IMPORT.findall(text)}
 
 
 @cache

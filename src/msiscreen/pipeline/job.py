@@ -27,8 +27,14 @@ KILLED = (
     "It was killed or it crashed. The usual causes are lack of memory, a time limit and scancel."
 )
 FULL = (errno.ENOSPC, errno.EDQUOT)
-# Snakemake sets the threads of BLAS and of OpenMP, which PyTorch follows. These get one.
-POOLS = ("OPENCV_FOR_THREADS_NUM", "ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS")
+SETTINGS = {
+    # Snakemake sets the threads of BLAS and of OpenMP, which PyTorch follows. These get one.
+    "OPENCV_FOR_THREADS_NUM": "1",
+    "ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS": "1",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    # Huge pages spare PyTorch most of its page faults.
+    "THP_MEM_ALLOC_ENABLE": os.environ.get("THP_MEM_ALLOC_ENABLE", "1"),
+}
 
 
 def mistakes_in(error: BaseException) -> list[str]:
@@ -70,10 +76,7 @@ def job(snakemake: Any) -> Iterator[None]:
     # A third of the time that importing torch takes is the collector's, and so is most of exiting.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-    os.environ.update(dict.fromkeys(POOLS, "1"))
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    # Huge pages spare PyTorch most of its page faults.
-    os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+    os.environ.update(SETTINGS)
     with reporting_mistakes(label), lock_as_job():
         _start_log(label, snakemake.log[0])
         try:

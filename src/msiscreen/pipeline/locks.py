@@ -41,15 +41,10 @@ def lock_study() -> IO[bytes]:
 
 
 def lock_as_job() -> IO[bytes]:
-    """Unlike `flock`, `lockf` does not pass to a job's workers, which may be left hanging."""
+    """A job may start, or leave a cluster's queue, after its run was killed and another began."""
     lock = _opened(JOBS)
+    # Unlike `flock`, `lockf` does not pass to a job's workers, which may be left hanging.
     fcntl.lockf(lock, fcntl.LOCK_SH)
-    return lock
-
-
-def lock_as_spawned() -> IO[bytes]:
-    """A job may leave a cluster's queue long after its run was killed and another began."""
-    lock = lock_as_job()
     if (own := os.environ.get(RUN_NAME)) and not (LATEST.exists() and LATEST.read_text() == own):
         lock.close()
         raise StudyError("A later run has taken over this study, so this job does nothing.")

@@ -17,7 +17,7 @@ from msiscreen.pipeline.estimates import MOST_THREADS, Machine
 from msiscreen.pipeline.fingerprints import use_environment
 from msiscreen.pipeline.gpus import find_gpus
 from msiscreen.pipeline.job import label_of, reporting_mistakes
-from msiscreen.pipeline.locks import lock_as_spawned, lock_study
+from msiscreen.pipeline.locks import lock_as_job, lock_study
 from msiscreen.pipeline.plan import Plan, make_plan
 from msiscreen.pipeline.pruning import Claim
 from msiscreen.pipeline.receipts import RESULTS, TALLIES, read_receipts
@@ -44,7 +44,7 @@ class Run:
         if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method:
             use_environment(ENVIRONMENT)
         with reporting_mistakes():
-            self._lock = None if workflow.is_main_process else lock_as_spawned()
+            self._lock = None if workflow.is_main_process else lock_as_job()
             # There is no plan if a workflow that uses this one as a module has asked nothing of it.
             if self._lock and MACHINE.exists():
                 self.plan = Plan.model_validate_json(PLAN.read_bytes())
@@ -114,6 +114,21 @@ class Run:
         """As `begin`, for the rule that asks for all results."""
         self._is_whole = True
         return self.begin()
+
+    def start(self) -> None:
+        """For the hook that Snakemake calls once it knows that there are jobs to run."""
+        from msiscreen.pipeline.forking import fork_jobs
+
+        self.begin()
+        workflow = self._workflow
+        is_plain = not (
+            self.machine().is_cluster
+            or workflow.deployment_settings.deployment_method
+            or workflow.execution_settings.debug
+        )
+        # A program that calls Snakemake's API would be run again by each forked job.
+        if is_plain and "snakemake.cli" in sys.modules:
+            fork_jobs(list(filter(_is_ours, workflow.dag.needrun_jobs())))
 
     def _open(self, survey: Survey) -> None:
         lock = lock_study()

@@ -1,9 +1,6 @@
 """Stores a fitted learner with skops, and loads only the types that a fit can hold."""
 
-import sys
 from dataclasses import asdict
-from functools import cache
-from typing import Any
 
 from msiscreen.evaluation.risk import RiskMap
 from msiscreen.study.errors import StudyError, some
@@ -28,29 +25,20 @@ TRUSTED = [
 ]
 
 
-@cache
-def _skops() -> Any:
-    # skops walks all of scikit-learn, whose vendored array_api_compat would import torch: 1.5 s.
-    blocked = "sklearn.externals.array_api_compat.torch"
-    is_ours = sys.modules.setdefault(blocked, None) is None  # type: ignore[arg-type]
-    try:
-        import skops.io
-    finally:
-        if is_ours:
-            del sys.modules[blocked]
-    return skops.io
-
-
 def stored(model: RowModel) -> StoredFit:
-    content = _skops().dumps({"steps": model.steps, "estimator": model.estimator})
+    from msiscreen.tabular import skops_io
+
+    content = skops_io.dumps({"steps": model.steps, "estimator": model.estimator})
     return StoredFit({**model.facts, "risk": asdict(model.risk)}, {PART: content})
 
 
 def restored(fit: StoredFit) -> RowModel:
+    from msiscreen.tabular import skops_io
+
     try:
-        content = _skops().loads(fit.parts[PART], trusted=TRUSTED)
-    except _skops().exceptions.UntrustedTypesFoundException:
-        types = set(_skops().get_untrusted_types(data=fit.parts[PART])) - set(TRUSTED)
+        content = skops_io.loads(fit.parts[PART], trusted=TRUSTED)
+    except skops_io.UntrustedTypesFoundException:
+        types = set(skops_io.get_untrusted_types(data=fit.parts[PART])) - set(TRUSTED)
         raise StudyError(
             f"A stored fit holds {some(sorted(types))}, which is never loaded. Fit it again."
         ) from None
