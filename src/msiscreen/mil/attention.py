@@ -14,6 +14,7 @@ from msiscreen.study.fits import StoredFit
 
 WEIGHTS = "attention.safetensors"
 HEADS = 4
+ROWS_AT_ONCE = 128
 
 
 class Look(NamedTuple):
@@ -63,9 +64,19 @@ class AttentionNetwork(nn.Module):
         self.drop = nn.Dropout(dropout)
         self.classify = nn.Linear(width, 1)
 
+    def _standardised(self, vectors: Tensor) -> Tensor:
+        """In float32, and then in the precision of the products."""
+        device = vectors.device.type
+        dtype = (
+            torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else torch.float
+        )
+        # On a CPU, a few rows at a time stay in the processor's cache.
+        parts = vectors.split(ROWS_AT_ONCE if device == "cpu" else len(vectors))
+        return torch.cat([(own.float() - self.centre).div_(self.spread).to(dtype) for own in parts])
+
     def each(self, vectors: Tensor, sizes: Sequence[int]) -> tuple[Tensor, Tensor]:
         """Each image's representation, and the logit of its attention."""
-        hidden = self.project(torch.sub(vectors, self.centre).div_(self.spread)).relu_()
+        hidden = self.project(self._standardised(vectors)).relu_()
         for layer in self.context:
             hidden = layer(hidden, sizes)
         signs, gates = self.gates(hidden).chunk(2, dim=1)
@@ -83,7 +94,7 @@ class AttentionNetwork(nn.Module):
         """At one patient's embeddings, in float32."""
         with torch.no_grad():
             given = torch.from_numpy(vectors).to(self.centre.device)
-            hidden, weights = self.each(given.float(), [len(vectors)])
+            hidden, weights = self.each(given, [len(vectors)])
             logits, attention = self.classify(hidden)[:, 0].double(), weights.double().softmax(0)
         own = logits.cpu().numpy(), attention.cpu().numpy()
         return Look(float(np.sum(own[0] * own[1])), *own)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+import torch._dynamo  # Optimisers import it on first use, which each forked fold would repeat.
 from torch import Tensor, nn
 
 from msiscreen.networks.hardware import Hardware

@@ -129,8 +129,9 @@ class _Tuning:
         return descend(task, spec, self.hardware, self.seed, checkpoint)
 
     def _logits(self, subjects: Sequence[Subject], hardware: Hardware) -> list[Floats]:
-        runner = Runner(self.network, hardware)
-        return [np.concatenate([runner.logits(bag) for bag, _ in one.bags]) for one in subjects]
+        bags = [bag for one in subjects for bag, _ in one.bags]
+        logits = Runner(self.network, hardware).logits_together(bags)
+        return np.split(logits, np.cumsum([one.size for one in subjects])[:-1])
 
     def _offsets(self, subjects: Sequence[Subject]) -> Floats:
         branch = self._branch_weights()

@@ -52,7 +52,7 @@ class Hardware:
             return network(torch.from_numpy(images).to(self.device)).float()  # type: ignore[no-any-return]
 
     def infer(self, network: Network, images: Image) -> NDArray[np.float32]:
-        """Outputs for images of one patient. Mixing patients would tie their last bits together."""
+        """An output's last bits depend on the images that share its batch."""
         size = max(1, BATCH[self.device] // math.prod(images.shape[1:3]))
         with torch.no_grad(), self.kernels or nullcontext():
             batches = [images[start : start + size] for start in range(0, len(images), size)]

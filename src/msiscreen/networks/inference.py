@@ -1,6 +1,7 @@
 """Runs a stored network over bags: embeddings from an encoder, or logits from a fitted network."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -32,6 +33,14 @@ class Runner:
 
     def logits(self, bag: Path) -> NDArray[np.float64]:
         return np.concatenate(list(self.outputs(bag)))[:, 0].astype(np.float64)
+
+    def logits_together(self, bags: Sequence[Path]) -> NDArray[np.float64]:
+        """Bags share batches, which ties their last bits together. So only within a fit."""
+        images = (image for bag in bags for own in read_batches(bag, IN_MEMORY) for image in own)
+        outputs = []
+        while batch := list(islice(images, IN_MEMORY)):
+            outputs.append(self.hardware.infer(self.network, np.stack(batch)))
+        return np.concatenate(outputs)[:, 0].astype(np.float64)
 
     def embed(self, bag: Path, target: Path) -> None:
         coords = read_coords(bag)
