@@ -71,6 +71,20 @@ def test_classes_that_are_noise_are_measured_at_chance(tiny, tmp_path):
     assert accuracy(trained(tiny, {"classes": tmp_path / "noise"}, tmp_path / "fit")) < 0.7
 
 
+@pytest.mark.parametrize("epochs", [0, 2])
+def test_class_weights_have_a_rare_class_called_more_often(tiny, tmp_path, epochs):
+    rng = np.random.default_rng(0)
+    for number in range(120):
+        (folder := tmp_path / "noise" / "ab"[number % 6 == 0]).mkdir(parents=True, exist_ok=True)
+        noise = rng.integers(0, 255, (32, 32, 3), np.uint8)
+        PIL.Image.fromarray(noise).save(folder / f"{number}.png")
+    given, called = (tiny, {"classes": tmp_path / "noise"}, tmp_path / "fit"), {}
+    for imbalance in ("none", "weights"):
+        fit = trained(*given, imbalance=imbalance, epochs=epochs, learning_rate=1e-3, freeze=1)
+        called[imbalance] = np.sum(fit.facts["confusion"], axis=0)[1]
+    assert called["weights"] > called["none"]
+
+
 def test_validation_on_training_tiles_is_refused(tiny, tmp_path):
     write_tissue_classes(tmp_path / "tiles", np.random.default_rng(0), 32, slides=2)
     with pytest.raises(StudyError, match="also a training tile"):

@@ -51,7 +51,7 @@ def train_tissue_classifier(
     splits = list(splitter.split(y, y))
     holds_out = spec.epochs > 0 and validation is None
     learning, held = splits[0] if holds_out else (np.arange(len(y)), np.arange(0))
-    weight, bias = _probe(features[learning], y[learning])
+    weight, bias = _probe(features[learning], y[learning], spec)
     network.new_head(torch.from_numpy(bias), torch.from_numpy(weight))
     if spec.epochs:
         subjects = [Subject(int(y[at]), ((tiles.bag, 1),), first=int(at)) for at in learning]
@@ -65,7 +65,7 @@ def train_tissue_classifier(
     else:
         measured, truth, called = "tiles in cross-validation", y, np.empty_like(y)
         for learning, held in splits:
-            weight, bias = _probe(features[learning], y[learning])
+            weight, bias = _probe(features[learning], y[learning], spec)
             called[held] = (features[held] @ weight.T + bias).argmax(axis=1)
     confusion = np.zeros((len(classes),) * 2, int)
     np.add.at(confusion, (truth, called), 1)
@@ -77,14 +77,21 @@ def _fine_tune(
     network: Network, tiles: Sequence[Subject], spec: Tissue, checkpoint: Path | None
 ) -> None:
     hardware, sampler = Hardware.choose(spec.precision, training=True), Sampler(tiles, 1, 0)
+    weights = _class_weights(np.array([tile.label for tile in tiles]), spec)
+    by_class = torch.from_numpy(weights).float().to(hardware.device)
 
     def loss(logits: torch.Tensor, pairs: Pairs) -> torch.Tensor:
         labels = torch.tensor([tiles[at].label for at in pairs[:, 0]], device=logits.device)
-        return torch.nn.functional.cross_entropy(logits, labels)
+        return torch.nn.functional.cross_entropy(logits, labels, by_class)
 
     losses = image_losses(network, sampler, loss, spec, hardware)
     task = Task(network, network.head_parameters(), sampler.steps(spec.batch_size), losses, None)
     descend(task, spec, hardware, 0, checkpoint)
+
+
+def _class_weights(labels: Labels, spec: Tissue) -> NDArray[np.float64]:
+    counts = np.bincount(labels)
+    return np.asarray((counts.mean() / counts) ** (spec.imbalance == "weights"))
 
 
 class TilePicker:
@@ -111,13 +118,16 @@ def _outputs(
     return np.concatenate(outputs)
 
 
-def _probe(features: NDArray[np.float32], labels: Labels) -> tuple[NDArray[Any], NDArray[Any]]:
+def _probe(
+    features: NDArray[np.float32], labels: Labels, spec: Tissue
+) -> tuple[NDArray[Any], NDArray[Any]]:
     """A logistic regression on z-scores, as the weights and biases of a layer on raw features."""
     from sklearn.linear_model import LogisticRegression
     from sklearn.preprocessing import StandardScaler
 
     scaler = StandardScaler().fit(features)
-    model = LogisticRegression(C=PROBE_C, max_iter=1000).fit(scaler.transform(features), labels)
+    model = LogisticRegression(C=PROBE_C, max_iter=1000)
+    model.fit(scaler.transform(features), labels, _class_weights(labels, spec)[labels])
     weight = model.coef_ / scaler.scale_
     bias = model.intercept_ - weight @ scaler.mean_
     if len(weight) == 1:
