@@ -34,7 +34,8 @@ def _chosen(facts: dict[str, Any]) -> str:
     chosen |= {f"after {step['step']}": step["kept"] for step in facts.get("selection", [])}
     if history := facts.get("history"):
         losses = [epoch["held_out"] for epoch in history]
-        chosen["epoch"] = f"{losses.index(min(losses)) + 1} of {len(losses)}"
+        # Of epochs that tie, training keeps the last.
+        chosen["epoch"] = f"{len(losses) - losses[::-1].index(min(losses))} of {len(losses)}"
         chosen["trained with"] = facts["trained_with"]
     if len(set(facts.get("weights", []))) > 1:
         chosen |= dict(zip(facts["members"], facts["weights"], strict=True))

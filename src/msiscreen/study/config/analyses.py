@@ -14,7 +14,7 @@ class Transfer(Section):
 
     cohort: str
     """The external cohort."""
-    shares: Shares = Field(default_factory=lambda: [0.1, 0.3, 0.5], min_length=1)
+    shares: Shares = Field([0.1, 0.3, 0.5], min_length=1)
     """Shares of its patients. Those beyond the largest are held out from all of them."""
     models: Several[str] = Field(default_factory=list)
     """By default all that learn from data of their own: no ensemble, summary or imported score."""

@@ -26,7 +26,7 @@ class FileSource(Section):
     takes_folders: ClassVar[bool] = False
 
     manifest: str | None = None
-    """In place of patterns: a table of `patient` and `file` (or, for scans, `image` and `mask`)."""
+    """Or a table of `patient`, `file` and any `outline`, or `image` and `mask`."""
     where: Where | None = None
     """Keeps only the manifest's rows that pass this filter."""
     max_failed: Share = 0.2

@@ -21,7 +21,7 @@ class HistologySource(ImageSource):
     """An image of the colours to aim at, in place of the built-in reference."""
     model_stain: Stain | None = None
     """The normalisation of the stored tiles, if only the `tissue` classifier is to see `stain`."""
-    keep: Several[str] = Field(default_factory=lambda: [EVERY], min_length=1)
+    keep: Several[str] = Field([EVERY], min_length=1)
     """The classes of the `tissue` classifier to keep, or `all`."""
     keep_others: bool = False
     """Keep all classes but those in `keep`."""
@@ -68,7 +68,7 @@ class SlidesSource(HistologySource):
     """Microns a pixel, for slides whose file does not say. It is never guessed."""
     outlines: str | None = Field(None, pattern=r"\{slide\}")
     """QuPath outlines, as `data/outlines/{slide}.geojson`. A slide without one is used whole."""
-    outline_classes: Several[str] = Field(default_factory=lambda: ["Tumor", "Tumour"])
+    outline_classes: Several[str] = Field(["Tumor", "Tumour"])
     """The classes of outline that mark tumour."""
     min_tissue: Share = 0.5
     """The share of a tile that must be tissue."""
@@ -79,7 +79,10 @@ class SlidesSource(HistologySource):
 
 
 class Tissue(Training, Weights):
-    """The tissue classifier, which picks tumour tiles. It also takes the keys of fine-tuning."""
+    """The tissue classifier, which picks tumour tiles. It also takes the keys of fine-tuning.
+
+    Each of its epochs shows every tile once, so `patience` and `images_per_patient` do nothing.
+    """
 
     classes: str | None = None
     """A folder with one folder of tiles a class, as NCT-CRC-HE-100K has."""

@@ -79,9 +79,7 @@ class Training(Descent):
     """The share of the network's blocks, from the input on, that stay frozen. 1 trains the head."""
     augment: Annotated[str, OneOf(["both", "positive", "none"])] = "both"
     """The classes to augment. With `positive` a network can learn the augmentation itself."""
-    augmentations: Several[Annotated[str, OneOf(AUGMENTATIONS)]] = Field(
-        default_factory=lambda: list(AUGMENTATIONS[:-1])
-    )
+    augmentations: Several[Annotated[str, OneOf(AUGMENTATIONS)]] = Field(list(AUGMENTATIONS[:-1]))
     """By default all but `stain`, which jitters haematoxylin and eosin."""
     images_per_patient: Count | None = None
     """Images drawn from every patient in an epoch. By default the median number that they have."""

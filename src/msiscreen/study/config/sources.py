@@ -45,7 +45,7 @@ class Quality(Section):
 
 
 class EndoscopySource(ImageSource):
-    """Colonoscopy frames: JPEG, PNG or BMP of any size."""
+    """Colonoscopy frames: JPEG, PNG, BMP or TIFF."""
 
     kind: Literal["endoscopy"]
     crop: bool = True

@@ -82,7 +82,7 @@ class Split(Section):
     folds: int = Field(5, ge=2, le=50)
     """Folds of cross-validation."""
     seed: int = Field(0, ge=0)
-    """Seeds the split and every fit."""
+    """Seeds the split and every model's fits."""
     by: Annotated[str, OneOf(["patient", "site"])] = "patient"
     """`site` keeps each `site` whole. With no more sites than folds, each is left out in turn."""
 
