@@ -40,6 +40,7 @@ from msiscreen.study.folds import read_patients, read_predictions
 from msiscreen.study.index import bags_by_patient, read_index
 from msiscreen.study.outputs import read_csv
 from msiscreen.study.values import fold
+from msiscreen.tabular.storage import PART
 
 Spec = Mapping[str, Any]
 # How far a bundle's risk may be from the study's. XGBoost sums in float32.
@@ -81,7 +82,8 @@ class _Packing:
 
     def member(self, name: str, own: Spec) -> Member:
         kind, evidence = SCORERS[own["kind"]], self.evidence
-        content = kind.pack(*(load_fit(Path(path)) for path in own["fits"]))
+        fits = [load_fit(Path(path)) for path in own["fits"]]
+        content = kind.pack(*fits)
         scorer = kind(name, own["sources"], own["members"], content)
         self.scorers.append(scorer)
         # Imported scores were not fitted here, and an ensemble was given their `cv` risks.
@@ -89,7 +91,11 @@ class _Packing:
         probe = None
         if isinstance(scorer, OnImages):
             evidence.seen[name] = scorer.seen_in_study(Path(own["seen"] or ""), theirs, evidence)
-            key = [name, *(file_digest(Path(path)) for path in own["fits"])]
+            # skops writes other bytes each time, so a learner is known by the risks that it gives.
+            files = [
+                path for path, fit in zip(own["fits"], fits, strict=True) if PART not in fit.parts
+            ]
+            key = [name, theirs.tolist(), *(file_digest(Path(path)) for path in files)]
             probe = self._once(key, partial(self._network_probe, scorer))
         inputs = scorer.inputs(evidence)
         inputs = inputs[inputs.index.isin(self.training)].sort_index()
