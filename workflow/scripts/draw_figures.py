@@ -1,6 +1,8 @@
 from msiscreen.pipeline.job import job, paths
-from msiscreen.report.figures import draw_figures
+from msiscreen.pipeline.parallel import run_all
+from msiscreen.report.figures import drawings
 
 with job(snakemake):
     spec = snakemake.params.spec
-    draw_figures(spec["models"], spec["primary"], paths(snakemake.output))
+    tasks = drawings(spec["models"], spec["primary"], paths(snakemake.output))
+    run_all(tasks, snakemake.threads, "figures")

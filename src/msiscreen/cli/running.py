@@ -94,7 +94,8 @@ def _snakemake(folder: Path, arguments: list[str]) -> list[str]:
         f"--directory={folder}",
         *([] if _sets_cores(profiles) else ["--cores=all"]),
     ]
-    return [sys.executable, "-m", "snakemake", *own, *arguments]
+    # With -P, a script in this folder, such as `random.py`, is not taken for a library.
+    return [sys.executable, "-P", "-m", "snakemake", *own, *arguments]
 
 
 def _with_profiles_found(folder: Path, arguments: list[str]) -> tuple[list[str], list[str]]:

@@ -53,6 +53,10 @@ def _tuning(work: Work, machine: Machine, seconds: float) -> int:
     return min(most, math.ceil(seconds / SECONDS_A_THREAD))
 
 
+def _figures(work: Work, machine: Machine, seconds: float) -> int:
+    return 1 if machine.is_cluster else 4
+
+
 @dataclass(frozen=True)
 class Estimate:
     """Megabytes for each process of a job, and its seconds on one core."""
@@ -65,7 +69,7 @@ class Estimate:
     @property
     def forks(self) -> bool:
         """Whether each of its threads is a process."""
-        return self.threads in (_folds, _attending)
+        return self.threads in (_folds, _attending, _figures)
 
 
 def _always(work: Work) -> bool:
@@ -135,7 +139,7 @@ ESTIMATES = {
     **dict.fromkeys(
         [
             *("find_duplicates", "evaluate_models", "analyse_models", "audit_models"),
-            *("analyse_sensitivity", "draw_figures", "write_report"),
+            *("analyse_sensitivity", "write_report"),
         ],
         STATISTICS,
     ),
@@ -152,6 +156,7 @@ ESTIMATES = {
     **dict.fromkeys(
         ["fit_summary", "score_summary", "score_mil", "export_embeddings", "draw_heatmaps"], LISTS
     ),
+    "draw_figures": Estimate(STATISTICS.megabytes, STATISTICS.seconds, _figures),
     "fetch_weights": Estimate(lambda w: 4000, lambda w: 300),
     "prepare_files": Estimate(
         lambda w: (2000 if w.settings["kind"] in ("endoscopy", "tiles") else 4000) + 2 * w.bag,

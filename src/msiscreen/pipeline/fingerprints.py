@@ -18,7 +18,7 @@ NEUTRAL = tuple(
     f"msiscreen.{name}"
     for name in (
         *("study.errors", "study.progress", "study.names", "study.config", "study.cache"),
-        *("pipeline.job", "pipeline.isolation"),
+        *("pipeline.job", "pipeline.isolation", "pipeline.parallel"),
     )
 )
 # The libraries whose version can change a result, by the name under which they are imported.

@@ -12,23 +12,23 @@ from unittest.mock import patch
 
 from snakemake.script import PythonScript
 
+from msiscreen.pipeline.estimates import ESTIMATES
 from msiscreen.pipeline.fingerprints import imported_by
 from msiscreen.pipeline.gpus import VISIBLE
 from msiscreen.pipeline.job import SETTINGS
 
 LEARNERS = ["msiscreen.tabular.storage", "msiscreen.tabular.skops_io"]
 NETWORKS = ["msiscreen.networks.inference"]
+ATTENTION = ["msiscreen.mil.fitting"]
 FIGURES = ["matplotlib.backends.backend_agg", "matplotlib.backends.backend_pdf", "fontTools.subset"]
 # What a rule imports only once it knows that it has work to do.
 LATER = {
     **dict.fromkeys(["fit_learner", "score_learner", "fit_summary", "score_summary"], LEARNERS),
     **dict.fromkeys(["fetch_weights", "embed_bags", "score_network", "explain_images"], NETWORKS),
-    **dict.fromkeys(["fit_mil", "score_mil"], ["msiscreen.mil.fitting"]),
+    **dict.fromkeys(["fit_mil", "score_mil"], ATTENTION),
     "fit_network": ["msiscreen.networks.finetuning"],
     "draw_figures": FIGURES,
 }
-# These give each of their threads a process of its own.
-POOLED = ("fit_learner", "fit_mil")
 # What Snakemake sets to a job's threads. Libraries read them as they are imported.
 THREADS = [f"{name}_NUM_THREADS" for name in ("OMP", "GOTO", "OPENBLAS", "MKL", "NUMEXPR")]
 THREADS.append("VECLIB_MAXIMUM_THREADS")
@@ -68,12 +68,12 @@ def fork_jobs(jobs: list[Any]) -> None:
         elif code := _run_forked(fname):
             raise CalledProcessError(code, fname)
 
-    PythonScript.execute_script = execute  # type: ignore[assignment,method-assign]
+    PythonScript.execute_script = execute
 
 
 def _suits(rule: str, threads: int, resources: Any) -> bool:
     """Neither CUDA nor a pool of threads survives a fork. Raw files are read during the imports."""
-    is_single = threads == 1 or rule in POOLED
+    is_single = threads == 1 or ESTIMATES[rule].forks
     return is_single and not resources.get("gpu") and rule != "prepare_files"
 
 

@@ -4,6 +4,7 @@ import atexit
 import errno
 import gc
 import logging
+import multiprocessing
 import os
 import resource
 import sys
@@ -104,6 +105,7 @@ def _log_means(declared: int | None) -> None:
     )
     megabytes = peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
     log.debug("Largest process: %d MB, of %s MB declared", megabytes, declared)
+    log.debug("Forked: %s", multiprocessing.parent_process() is not None)
     log.debug("OpenMP threads: %s", os.environ.get("OMP_NUM_THREADS"))
     for name, file in loaded_libraries().items():
         log.debug("Library %s: %s", name, file)

@@ -1,6 +1,7 @@
 """Runs a job's independent pieces side by side, on the cores that the job was given."""
 
 import multiprocessing
+import operator
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 
@@ -15,6 +16,6 @@ def run_all(tasks: Sequence[Callable[[], None]], workers: int, unit: str) -> Non
             progress.advance()
         return
     with ProcessPoolExecutor(min(workers, len(tasks)), multiprocessing.get_context("fork")) as pool:
-        for running in [pool.submit(task) for task in tasks]:
-            running.result()
+        # Unlike `submit`, this drops the waiting tasks once one has failed.
+        for _ in pool.map(operator.call, tasks):
             progress.advance()

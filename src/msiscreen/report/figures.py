@@ -1,6 +1,7 @@
 """The figures of a target by name. Adding one is one entry here and one name in its rule's spec."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from msiscreen.report import curves, forests, matrices
@@ -19,8 +20,12 @@ FIGURES: dict[str, Callable[[TargetResults, Sequence[Path]], None]] = {
 }
 
 
-def draw_figures(models: list[str], primary: str | None, paths: Sequence[Path]) -> None:
-    """`paths` lie in a target's `figures`, and are named after what they are to show."""
+def drawings(
+    models: list[str], primary: str | None, paths: Sequence[Path]
+) -> list[Callable[[], None]]:
+    """A call for each figure. `paths` lie in a target's `figures`, named after what they show."""
     results = TargetResults(paths[0].parents[1], models, primary)
-    for name in dict.fromkeys(path.stem for path in paths):
-        FIGURES[name](results, [path for path in paths if path.stem == name])
+    return [
+        partial(FIGURES[name], results, [path for path in paths if path.stem == name])
+        for name in dict.fromkeys(path.stem for path in paths)
+    ]
