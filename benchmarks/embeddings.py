@@ -28,7 +28,7 @@ def plain_timm(model, bag, precision):
 
 
 def both(first, second):
-    return harness.Timed(first.seconds + second.seconds, first.cpu + second.cpu)
+    return harness.Timed(first.seconds + second.seconds)
 
 
 def rows(folder, large):

@@ -16,7 +16,6 @@ import os
 import pickle
 import platform
 import re
-import resource
 import subprocess
 import sys
 import tempfile
@@ -46,10 +45,9 @@ with open(sys.argv[2], "wb") as file:
 
 @dataclass(frozen=True)
 class Timed:
-    """Seconds by the clock, CPU seconds with those of all child processes, and what was made."""
+    """Seconds by the clock, and what was made."""
 
     seconds: float
-    cpu: float
     value: object = None
 
 
@@ -84,18 +82,13 @@ def cores():
     return len(os.sched_getaffinity(0))
 
 
-def cpu_seconds():
-    children = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return time.process_time() + children.ru_utime + children.ru_stime
-
-
 def timed(work, repeats=1):
     """The fastest of some calls in this process."""
     runs = []
     for _ in range(repeats):
-        start, cpu = time.perf_counter(), cpu_seconds()
+        start = time.perf_counter()
         value = work()
-        runs.append(Timed(time.perf_counter() - start, cpu_seconds() - cpu, value))
+        runs.append(Timed(time.perf_counter() - start, value))
     return min(runs, key=lambda found: found.seconds)
 
 
@@ -180,6 +173,6 @@ def main(rows):
     with tempfile.TemporaryDirectory() as folder:
         for row in rows(Path(folder), options.large):
             lines.append(row.line())
-            print(f"{lines[-1]} CPU: {row.theirs.cpu:.2f} s and {row.ours.cpu:.2f} s", flush=True)
+            print(lines[-1], flush=True)
     if not options.print_only:
         publish(Path(module.__file__).stem, lines)

@@ -10,6 +10,8 @@ PEERS = {
     "torchmil": ["torchmil==1.0.2"],
     "Slideflow": ["slideflow==3.0.2", "fastai==2.8.12", "setuptools==80.9.0"],
 }
+# Small enough that no tool scores 1, so that AUROC can tell them apart.
+SHIFT = 0.3
 
 
 def write_bags(folder, count):
@@ -17,7 +19,7 @@ def write_bags(folder, count):
     from msiscreen.networks.objective import inner_patients
 
     rng = np.random.default_rng(count)
-    direction = rng.choice([-0.5, 0.5], FEATURES).astype("f")
+    direction = rng.choice([-SHIFT, SHIFT], FEATURES).astype("f")
     table = pd.DataFrame({"patient": [f"P{at:04}" for at in range(count)]})
     table = table.assign(label=(table.index % 3 == 0) * 1, split="cv", fold=table.index % FOLDS)
     (folder / "splits").mkdir(parents=True)

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -20,13 +21,12 @@ from msiscreen.demo.frames import draw_frame
 
 FRAMES = 6
 LOOKS = 32
-HEADER = ["Patients", "Run", "Seconds", "CPU seconds", "Largest process, MB", "Compared"]
+HEADER = ["Patients", "Run", "Seconds", "Largest process, MB", "Compared"]
 
 
 @dataclass(frozen=True)
 class Cost:
     seconds: float
-    cpu: float
     megabytes: float
     terminal: str
 
@@ -36,7 +36,7 @@ def snakemake(folder, *options, snakefile=ROOT / "Snakefile", cores=2):
     command = [sys.executable, "-m", "snakemake", "-s", snakefile, "-d", folder, f"-c{cores}"]
     env = {name: value for name, value in os.environ.items() if name not in THREAD_LIMITS}
     own = sorted(os.sched_getaffinity(0))[:cores]
-    start = time.perf_counter()
+    start, date = time.perf_counter(), time.time()
     process = subprocess.Popen(
         [*command, *options],
         env=env,
@@ -51,7 +51,12 @@ def snakemake(folder, *options, snakefile=ROOT / "Snakefile", cores=2):
     if status:
         sys.exit(terminal)
     seconds = time.perf_counter() - start
-    return Cost(seconds, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024, terminal)
+    # Forked jobs are no children of Snakemake's, so their peaks come from their logs.
+    logs = "".join(
+        log.read_text() for log in folder.glob("logs/**/*.log") if log.stat().st_mtime > date
+    )
+    peaks = map(int, re.findall(r"Largest process: (\d+) MB", logs))
+    return Cost(seconds, max([used.ru_maxrss / 1000, *peaks]), terminal)
 
 
 def fastest(*arguments, **options):
@@ -115,7 +120,7 @@ def measure(folder, patients, options, bare):
     """For each run: its name, its cost, and what it is compared with."""
 
     def ratio(cost, other, style):
-        return f"{cost.seconds / other.seconds:{style}} ({cost.cpu / other.cpu:{style}} by CPU)"
+        return f"{cost.seconds / other.seconds:{style}}"
 
     newcomer = write_study(folder, patients, options)
     planned = snakemake(folder, "--dry-run")
@@ -162,7 +167,7 @@ def main():
 
 
 def show(patients, name, cost, compared):
-    figures = [f"{cost.seconds:.1f}", f"{cost.cpu:.1f}", f"{cost.megabytes:.0f}"]
+    figures = [f"{cost.seconds:.1f}", f"{cost.megabytes:.0f}"]
     print(table_line([patients, name, *figures, compared]), flush=True)
 
 
