@@ -4,6 +4,8 @@ import multiprocessing
 import os
 import runpy
 import sys
+from collections.abc import Iterable
+from itertools import count
 from multiprocessing import forkserver
 from pathlib import Path
 from subprocess import CalledProcessError
@@ -34,14 +36,35 @@ THREADS = [f"{name}_NUM_THREADS" for name in ("OMP", "GOTO", "OPENBLAS", "MKL", 
 THREADS.append("VECLIB_MAXIMUM_THREADS")
 
 
-def fork_jobs(jobs: list[Any]) -> None:
-    """Start importing for these jobs of ours, and have Snakemake fork those that suit it."""
-    jobs = [job for job in jobs if _suits(job.rule.name, job.threads, job.resources)]
-    if len(jobs) < 2:
+def fork_jobs(due: Iterable[Any], cores: int) -> None:
+    """Start importing for the jobs that are due, and have Snakemake fork those that suit it."""
+    jobs = [job for job in due if _suits(job.rule.name, job.threads, job.resources)]
+    if len(jobs) < 2 or not _start_server(jobs):
         return
-    rules = {job.rule.name: Path(job.rule.script).stem for job in jobs}
-    modules = {module for script in rules.values() for module in imported_by(script)}
-    modules.update(*(LATER[rule] for rule in rules.keys() & LATER.keys()))
+    start_afresh, folder, readers = PythonScript.execute_script, jobs[0].resources.tmpdir, count()
+
+    def execute(script: Any, fname: str, edit: bool = False) -> None:
+        rule, resources = script.rulename, script.resources
+        # The first shards are read while the server is still importing.
+        is_early = rule == "prepare_files" and next(readers) < cores
+        if is_early or resources.tmpdir != folder or not _suits(rule, script.threads, resources):
+            start_afresh(script, fname, edit)
+        elif code := _run_forked(fname):
+            raise CalledProcessError(code, fname)
+
+    PythonScript.execute_script = execute
+
+
+def _suits(rule: str, threads: int, resources: Any) -> bool:
+    """Neither CUDA nor a pool of threads survives a fork."""
+    own = ESTIMATES.get(rule)
+    return own is not None and (threads == 1 or own.forks) and not resources.get("gpu")
+
+
+def _start_server(jobs: list[Any]) -> bool:
+    scripts = {job.rule.name: Path(job.rule.script).stem for job in jobs}
+    modules = {module for script in scripts.values() for module in imported_by(script)}
+    modules.update(*(LATER.get(rule, []) for rule in scripts))
     # A forked process reads the main program again, unless that was run with `python -m`.
     modules.update([] if sys.modules["__main__"].__spec__ else ["snakemake.cli"])
     settings = {
@@ -58,23 +81,8 @@ def fork_jobs(jobs: list[Any]) -> None:
         with patch.dict(os.environ, settings):
             forkserver.ensure_running()
     except OSError:  # The temporary folder cannot hold a socket.
-        return
-    start_afresh = PythonScript.execute_script
-
-    def execute(script: Any, fname: str, edit: bool = False) -> None:
-        is_ours = "spec" in script.params.keys()  # noqa: SIM118 (it is a list with names)
-        if not (is_ours and _suits(script.rulename, script.threads, script.resources)):
-            start_afresh(script, fname, edit)
-        elif code := _run_forked(fname):
-            raise CalledProcessError(code, fname)
-
-    PythonScript.execute_script = execute
-
-
-def _suits(rule: str, threads: int, resources: Any) -> bool:
-    """Neither CUDA nor a pool of threads survives a fork. Raw files are read during the imports."""
-    is_single = threads == 1 or ESTIMATES[rule].forks
-    return is_single and not resources.get("gpu") and rule != "prepare_files"
+        return False
+    return True
 
 
 def _run_forked(script: str) -> int:

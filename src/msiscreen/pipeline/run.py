@@ -128,7 +128,7 @@ class Run:
         )
         # A program that calls Snakemake's API would be run again by each forked job.
         if is_plain and "snakemake.cli" in sys.modules:
-            fork_jobs(list(filter(_is_ours, workflow.dag.needrun_jobs())))
+            fork_jobs(workflow.dag.needrun_jobs(), self.machine().cores)
         # The default limit, of 100 jobs a second, is for schedulers. Its timer holds up the exit.
         limit = workflow.scheduling_settings.max_jobs_per_timespan
         if is_plain and limit and (limit.max_jobs, limit.timespan) == (100, 1):
