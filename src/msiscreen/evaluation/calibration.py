@@ -1,5 +1,7 @@
 """How far probabilities are from risks: slope, intercept, curve and Hosmer-Lemeshow test."""
 
+from functools import partial
+
 import numpy as np
 from scipy.special import chdtrc
 
@@ -7,6 +9,7 @@ from msiscreen.evaluation.ranking import Labels
 from msiscreen.evaluation.risk import Floats, expit, logit
 
 STEPS = 30
+CELLS_IN_CACHE = 50_000
 FEWEST_FOR_A_BEND = 20
 
 
@@ -70,27 +73,37 @@ def calibration_curve(labels: Labels, probabilities: Floats, weights: Floats, at
 
 
 def _logistic(design: Floats, offset: Floats, labels: Labels, weights: Floats) -> Floats:
-    """Newton's method on all resamples at once. NaN where there is no finite answer."""
+    """The coefficients for each resample. NaN where there is no finite answer."""
     terms = len(design)
+    if terms > 1 and np.ptp(design[-1]) <= 1e-9:
+        return np.full((len(weights), terms), np.nan)
     products = (design[:, None] * design[None]).reshape(terms * terms, -1).T
-    observed = weights @ (design * labels).T
-    coefficients = np.zeros((len(weights), terms))
-    if len(weights) > 1:
-        # Resamples lie near the answer for all the patients, so they start there.
-        whole = _logistic(design, offset, labels, weights.mean(axis=0, keepdims=True))
-        coefficients += np.nan_to_num(whole)
-    active = np.arange(len(weights))
+    solve = partial(_newton, design, products, offset, design * labels)
+    # Resamples lie near the answer for all the patients, so they start there.
+    whole = solve(weights.mean(axis=0, keepdims=True), np.zeros(terms))
+    if len(weights) == 1:
+        return whole
+    rows, start = max(4, CELLS_IN_CACHE // len(labels)), np.nan_to_num(whole[0])
+    return np.vstack([solve(weights[at : at + rows], start) for at in range(0, len(weights), rows)])
+
+
+def _newton(
+    design: Floats, products: Floats, offset: Floats, hits: Floats, weights: Floats, start: Floats
+) -> Floats:
+    """Newton's method on several resamples at once."""
+    terms, observed = len(design), weights @ hits.T
+    coefficients, active = np.tile(start, (len(weights), 1)), np.arange(len(weights))
     for _ in range(STEPS):
         with np.errstate(over="ignore"):
-            risk = 1 / (1 + np.exp(-(coefficients[active] @ design + offset)))
+            risk = 1 / (1 + np.exp(-(np.dot(coefficients[active], design) + offset)))
         expected = weights[active] * risk
         information = ((expected * (1 - risk)) @ products).reshape(-1, terms, terms)
         score = observed[active] - expected @ design.T
         step = np.linalg.solve(information + 1e-12 * np.eye(terms), score[..., None])[..., 0]
-        size = np.abs(step @ design).mean(axis=1)
+        size = np.abs(np.dot(step, design)).mean(axis=1)
         coefficients[active] += step / np.maximum(1, size / 2)[:, None]
         active = active[size > 1e-5]
         if not len(active):
             break
     coefficients[active] = np.nan
-    return coefficients if np.ptp(design[-1]) > 1e-9 or terms == 1 else coefficients * np.nan
+    return coefficients
