@@ -5,7 +5,7 @@ from typing import Any
 
 from msiscreen.study.names import resolve
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 
 def load(path: str | os.PathLike[str]) -> Any:
