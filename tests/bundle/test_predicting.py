@@ -66,6 +66,15 @@ def test_a_doubtful_patient_is_tested_however_low_the_risk(linear, change, reaso
     assert reason in doubtful.warnings
 
 
+def test_sex_as_a_letter_gives_the_risk_of_the_word(linear):
+    words, letters = (
+        like_safe(*({"sex": one} for one in own)) for own in (["female", "male"], "Fm")
+    )
+    found = linear.predict(letters)
+    pd.testing.assert_frame_equal(found, linear.predict(words))
+    assert found["probability"].nunique() == 2
+
+
 def test_a_gap_that_training_patients_had_too_is_told_and_bars_no_one(linear):
     (row,) = linear.predict(like_safe({"haemoglobin": None})).itertuples()
     assert (row.call, row.warnings) == ("ruled out", "clinical: filled in haemoglobin")

@@ -3,7 +3,7 @@ from shared_data import DATA, needs_shared
 
 from msiscreen.study.cohort import read_cohort
 from msiscreen.study.config.file import parse_config
-from msiscreen.study.errors import Mistakes
+from msiscreen.study.errors import Mistakes, StudyError
 
 TABLE = """patient,hospital,age,stage,treated,msi
 P3,Leeds,70,II,no,MSS
@@ -204,3 +204,40 @@ def test_a_second_table_may_have_another_name_for_the_id(write):
 def test_a_second_table_is_never_joined_on_a_doubtful_column(write, refusal, patients, labs):
     write("t.csv", patients), write("labs.csv", labs)
     assert "no column 'patient'" in refusal(lambda: cohort_of(file="labs.csv", columns="cea"))
+
+
+def two_hospitals(write, own, theirs):
+    rows = [f"P{at},Leeds,no,MSS,{value}" for at, value in enumerate(own)]
+    rows += [f"Q{at},Porto,no,MSS,{value}" for at, value in enumerate(theirs)]
+    write("t.csv", "\n".join(["patient,hospital,treated,msi,x", *rows]))
+    return cohort_of({"exclude": []}, columns=["x"])
+
+
+@pytest.mark.parametrize(
+    ("own", "theirs", "read"),
+    [
+        ("Male Female", "m F M f M", "Male Female Male Female Male Female Male"),
+        ("M F", "male female male male male", "M F M F M M M"),
+        ("yes Y yes no", "TRUE FALSE n", "yes yes yes no yes no no"),
+    ],
+)
+def test_another_hospitals_words_for_sex_and_yes_become_the_studys(write, own, theirs, read):
+    cohort = two_hospitals(write, own.split(), theirs.split())
+    assert (cohort.rows["clinical"]["x"].tolist(), cohort.notes) == (read.split(), [])
+
+
+def test_a_cohort_written_in_other_categories_is_refused_and_a_rare_one_is_noted(write):
+    own = ["left", "right", "rectum"]
+    with pytest.raises(
+        StudyError, match=r"external.porto: 5 of 6 .* Q0, have L, R in 'x'.* rectum"
+    ):
+        two_hospitals(write, own, [*"LRRLR", "left"])
+    (note,) = two_hospitals(write, own, [*own, "caecum"]).notes
+    assert "1 of 4 patients, such as Q3, have caecum in 'x'" in note
+
+
+def test_the_column_that_picks_a_cohort_may_differ_in_it(write):
+    rows = [f"P{at},{site},no,MSS" for at, site in enumerate(["Leeds", "Bern", *["Porto"] * 6])]
+    write("t.csv", "\n".join(["patient,hospital,treated,msi", *rows]))
+    (note,) = cohort_of({"site": None, "exclude": []}, columns=["hospital"]).notes
+    assert "6 of 6 patients" in note

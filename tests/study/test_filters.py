@@ -49,3 +49,9 @@ def test_a_filter_that_cannot_apply_is_refused(table_of, refusal, conditions, wo
 def test_a_value_that_no_row_has_is_pointed_out(table_of):
     (note,) = absent_values(table_of(TABLE), where({"prep": {"not": ["pooor", "good", "missing"]}}))
     assert "Did you mean 'poor'" in note
+
+
+def test_a_filter_on_yes_takes_its_synonyms(table_of):
+    table = table_of("patient,treated\nA,Y\nB,TRUE\nC,n\nD,yearly\n")
+    assert matches(table, where({"treated": "yes"})).tolist() == [True, True, False, False]
+    assert list(absent_values(table, where({"treated": ["yes", "no"]}))) == []

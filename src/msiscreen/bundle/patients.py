@@ -11,7 +11,7 @@ import pandas as pd
 from msiscreen.bundle.evidence import Evidence
 from msiscreen.bundle.manifest import Manifest, Source
 from msiscreen.bundle.sources import files_of
-from msiscreen.study import columns
+from msiscreen.study import columns, levels
 from msiscreen.study.errors import Mistakes, StudyError, some, suggest
 from msiscreen.study.items import SourceFiles
 from msiscreen.study.patient_ids import by_patient, column_of_ids, require_joined
@@ -181,7 +181,7 @@ def _rows(
             if not header:
                 read[column] = pd.Series(dtype=object if column in worded else float)
             elif column in worded:
-                read[column] = columns.categories([table], header)
+                read[column] = levels.respelt(columns.categories([table], header), worded[column])
             else:
                 read[column] = columns.only_numbers(table, header, "Correct or empty the cell.")
     mistakes.raise_any()

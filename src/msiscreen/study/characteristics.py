@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from msiscreen.study import columns
+from msiscreen.study import columns, levels
 from msiscreen.study.cohort import Cohort
 from msiscreen.study.config.sources import TableSource
 from msiscreen.study.config.study import Config
@@ -104,4 +104,4 @@ def _column(
         found = columns.categories(having, name)
         if found.nunique() > MOST_DESCRIBED / 2:
             raise
-    return found[~found.index.duplicated()]
+    return levels.unified(found[~found.index.duplicated()].to_frame(name), cohort.own)[name]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from msiscreen.study import columns
+from msiscreen.study import columns, levels
 from msiscreen.study.config.sources import TableSource
 from msiscreen.study.config.study import COHORT_COLUMNS, Config
 from msiscreen.study.errors import Mistakes, StudyError, some, suggest
@@ -36,10 +36,14 @@ class Cohort:
     def included(self) -> pd.Index:
         return self.patients.index[self.patients["left_out"] == ""]
 
+    @property
+    def own(self) -> pd.Index:
+        """The included patients who are in no external cohort."""
+        return self.patients.index[(self.patients[["left_out", "external"]] == "").all(axis=1)]
+
     def development(self, target: str) -> "pd.Series[int]":
         """The labels of the patients that the split divides."""
-        own = (self.patients["left_out"] == "") & (self.patients["external"] == "")
-        return self.labels.loc[own, target].dropna().astype(int)
+        return self.labels[target].loc[self.own].dropna().astype(int)
 
     def assigned(self, target: str, split: pd.DataFrame) -> pd.DataFrame:
         """`split`, `fold` and `label` of each included patient, for one target."""
@@ -95,10 +99,13 @@ def read_cohort(config: Config, mistakes: Mistakes) -> Cohort:
         with mistakes.gather():
             found = [read_labels(table, name, target, cohort.included) for table in tables]
             cohort.labels[name] = pd.concat(found)
+    defining = [name for own in config.external.values() for name in own.where or {}]
     for name, source in config.sources.items():
         if isinstance(source, TableSource):
             with mistakes.gather():
-                cohort.rows[name] = _read_source(config, name, source, tables, cohort)
+                rows = _read_source(config, name, source, tables, cohort)
+                cohort.rows[name] = rows = levels.unified(rows, cohort.own)
+                notes += levels.unseen(f"sources.{name}", rows, external[cohort.included], defining)
     return cohort
 
 

@@ -23,9 +23,9 @@ def absent_values(table: Table, where: Mapping[str, Condition]) -> Iterator[str]
     """A sentence on each listed value that no row has, since it may be misspelt."""
     for name, condition in where.items():
         present = sorted(set(table.column(name).unique()) - {""})
-        known = {"missing", *map(values.fold, present)}
+        known = {"missing", *map(values.meaning, present)}
         for value in condition.among or []:
-            if values.fold(value) not in known:
+            if values.meaning(value) not in known:
                 yield f"no row of {table.path} has '{value}' in '{name}'. {suggest(value, present)}"
         if condition.negated:
             yield from absent_values(table, {name: condition.negated})
@@ -35,8 +35,8 @@ def _meets(table: Table, name: str, condition: Condition) -> "pd.Series[bool]":
     texts = table.column(name)
     chosen = pd.Series(True, index=texts.index)
     if condition.among:
-        listed = set(map(values.fold, condition.among))
-        chosen &= each(texts, values.fold).isin(
+        listed = set(map(values.meaning, condition.among))
+        chosen &= each(texts, values.meaning).isin(
             listed | values.MISSING if "missing" in listed else listed
         )
     if condition.missing is not None:

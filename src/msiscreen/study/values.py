@@ -17,6 +17,13 @@ MISSING = frozenset(
 )
 # A dash can be a real category, such as a stain's result, but never a number or a date.
 NO_QUANTITY = MISSING | {"-", "--", "---", ".", "nd", "n.d", "not done"}
+# Only those that mean the same in any column. `R` could be the right colon or the rectum.
+SYNONYMS = {
+    **dict.fromkeys(["m", "man"], "male"),
+    **dict.fromkeys(["f", "woman"], "female"),
+    **dict.fromkeys(["y", "true"], "yes"),
+    **dict.fromkeys(["n", "false"], "no"),
+}
 
 # Byte-order marks, zero-width spaces, direction marks, soft hyphens and NULs.
 _INVISIBLE = re.compile("[\0\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
@@ -72,6 +79,11 @@ def fold(text: str) -> str:
     if "." not in text and "," not in text:
         return text
     return text[:-1] if text.endswith(".") and text[-2:-1].isalpha() else whole(text)
+
+
+def meaning(text: str) -> str:
+    """The form in which synonyms are equal too."""
+    return SYNONYMS.get(fold(text), fold(text))
 
 
 def _digits(text: str) -> str:
