@@ -8,6 +8,7 @@ from shared_data import DATA, needs_shared
 from sklearn.metrics import roc_auc_score
 
 from msiscreen.audits import claims, shortcuts, subgroups
+from msiscreen.audits.coverage import audit_coverage
 from msiscreen.audits.restated import restating
 from msiscreen.evaluation.metrics import with_calls
 from msiscreen.pipeline.evaluating import evaluate_models
@@ -130,3 +131,18 @@ def test_claims_that_the_patients_cannot_bear_are_serious(tmp_path, study, words
 def test_skill_on_shuffled_labels_is_a_leak(area, level):
     repeats = pd.DataFrame({"model": "m0", "auroc": [area] * 5, "n": 200, "positives": 40})
     assert claims.audit_shuffled(repeats).level == level
+
+
+def test_a_modality_that_mostly_positives_have_or_a_fold_lacks_positives_in_is_named():
+    numbers = np.arange(200)
+    cv = pd.DataFrame({"label": (numbers % 4 == 0) * 1.0, "fold": numbers % 5})
+
+    def found(has):
+        return list(audit_coverage(cv, {"all": cv.index, "he": cv.index[has]}))
+
+    assert found(numbers >= 0) == []
+    assert levels(found(numbers < 100)) == ["passed"]
+    (selected,) = found((numbers < 100) | (cv["label"] == 1))
+    assert "he (40%, against 0% of the rest)" in selected.sentence
+    (lopsided,) = found((numbers < 100) & (numbers % 20 != 0))
+    assert "For he, a fold has patients of only one label" in lopsided.sentence

@@ -85,10 +85,11 @@ def audit_subgroups(own: pd.DataFrame, groups: pd.DataFrame) -> Iterator[Finding
             f"AUROC is {worst['area']:.2f} where {name} is {worst['level']} and "
             f"{worst['rest']:.2f} for the rest, in {split_phrase(worst['split'])}"
         )
+        clearest = f"Among groups with {FEWEST_OF_A_CLASS} of each label, the clearest is: {gap}."
         verdicts: list[tuple[bool, Level, str]] = [
             (least["adjusted"] < 0.05, "serious", f"Performance differs by {name}: {gap}."),
             (least["p"] < 0.05, "caution", f"{gap}, which may be chance among so many groups."),
-            (True, "passed", f"No difference by {name} exceeds chance; at worst, {gap}."),
+            (True, "passed", f"No difference by {name} exceeds chance. {clearest}"),
         ]
         yield next(Finding(AUDIT, level, text) for holds, level, text in verdicts if holds)
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from msiscreen.audits import claims, shortcuts, subgroups
+from msiscreen.audits.coverage import audit_coverage
 from msiscreen.audits.duplicates import audit_duplicates
 from msiscreen.audits.finding import Finding, Level
 from msiscreen.audits.restated import audit_columns
@@ -48,6 +49,9 @@ def audit_models(
         *(audit_duplicates(read_csv(path)) for path in duplicates),
         claims.audit_shuffled(results.table("shuffled") if config.shuffled else None),
         shortcuts.audit_sites(sited, leaning[leaning["model"] == primary].to_dict("records")),
+        *audit_coverage(
+            cv, {name: pd.Index(by_model.get_group(name)["patient"]) for name in config.models}
+        ),
         *claims.audit_rule_out(results, config.rule_out),
         *claims.audit_size(results, config.rule_out),
         *claims.audit_risks(results, own),
