@@ -112,6 +112,17 @@ def test_a_calibrated_bundle_keeps_its_networks(tmp_path):
     pd.testing.assert_frame_equal(found, before.predict(with_files(), frames))
 
 
+def test_sources_that_a_site_was_not_calibrated_for_are_said_to_keep_the_studys_scale(tmp_path):
+    after, _ = calibrated(msiscreen.load(EVERYTHING), new_site(100), tmp_path / "lake")
+    found = after.predict(with_files().assign(hospital="Lake"), {"frames": FILES["frames"]})
+    assert "this site was not calibrated for the sources" in found["warnings"][0]
+
+
+def test_calibrating_tells_of_categories_that_the_model_does_not_know(linear, tmp_path):
+    _, report = calibrated(linear, new_site(100).assign(side="colon"), tmp_path / "lake")
+    assert "no training patient had 'colon'" in report
+
+
 def test_the_sketch_does_not_tell_one_patient():
     rng = np.random.default_rng(0)
     risks = pd.Series(rng.random(500), [f"P{at}" for at in range(500)])

@@ -10,7 +10,7 @@ from msiscreen.bundle.card import result_in_words, rule_in_words
 from msiscreen.bundle.manifest import NOTICE, Manifest, Result, Rule, Usual
 from msiscreen.bundle.opening import Opened
 from msiscreen.bundle.patients import Patients
-from msiscreen.bundle.scoring import Scored, calls
+from msiscreen.bundle.scoring import Scored, calls, commonest
 from msiscreen.bundle.sketch import trained_among
 from msiscreen.bundle.usual import FEWEST_FOR_A_MEDIAN, describe
 from msiscreen.evaluation.ranking import auroc_estimate
@@ -58,11 +58,13 @@ def calibrate(
     if table.empty:
         raise StudyError("No labelled patient could be scored. `msiscreen predict` says why.")
     _refuse_training_patients(bundle, scored, table.index)
-    called = calls(manifest, scored).set_index("patient")["call"]
-    table["is_below"] = called[table.index] == rules.RULED_OUT
+    called = calls(manifest, scored).set_index("patient").loc[table.index]
+    table["is_below"] = called["call"] == rules.RULED_OUT
     new, lines = manifest, [f"{NOTICE}."]
     if left := len(scored.evidence.patients) - len(table):
         lines.append(f"Left out, with no label or no usable data: {counted(left, 'patient')}.")
+    if warnings := list(commonest(called["warnings"])):
+        lines += ["Before calibration, `predict` would warn:", *warnings]
     for key, own in table.sort_index().groupby(each(table["site"], fold)):
         site = own["site"].iloc[0]
         found = list(_rules(own, site, promise, prevalence))

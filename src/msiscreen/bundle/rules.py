@@ -80,12 +80,16 @@ def judged(rules: Sequence[Rule], scored: pd.DataFrame) -> pd.DataFrame:
 
 def missing_thresholds(manifest: Manifest, scored: pd.DataFrame) -> Iterator[Remark]:
     known = {fold(site) for rule in manifest.rules for site in rule.sites}
+    tuned = {fold(site) for rule in manifest.rules if rule.is_guaranteed for site in rule.sites}
     for patients, rule in applied(manifest.rules, scored):
         site, sources = scored.loc[patients[0], ["site", "sources"]]
         if rule and not rule.threshold:
             yield Remark(patients, f"no threshold for {sources}: {shortfall(rule)}")
         elif rule:
             continue
+        elif fold(site) in tuned:
+            text = f"this site was not calibrated for the sources {sources}"
+            yield Remark(patients, f"{text}: no threshold, and the study's scale of risks")
         elif fold(site) in known:
             yield Remark(patients, f"no threshold for the sources {sources} at this site")
         elif site:

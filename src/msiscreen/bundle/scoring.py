@@ -16,9 +16,12 @@ from msiscreen.bundle.manifest import NOTICE, Manifest
 from msiscreen.bundle.opening import Opened
 from msiscreen.bundle.patients import Patients
 from msiscreen.bundle.usual import remarks_on
+from msiscreen.report.wording import counted
 from msiscreen.study.errors import StudyError
 from msiscreen.study.spreadsheet import each
 from msiscreen.study.values import fold
+
+MOST_LISTED = 5
 
 
 @dataclass(frozen=True)
@@ -101,6 +104,17 @@ def calls(manifest: Manifest, scored: Scored) -> pd.DataFrame:
         "notice": NOTICE,
     }
     return pd.DataFrame(found)
+
+
+def commonest(warnings: "pd.Series[str]") -> Iterator[str]:
+    """A line for each of the commonest warnings of `calls`."""
+    counts = warnings.value_counts().drop("", errors="ignore")
+    apart = counts.set_axis(counts.index.str.split("; ")).reset_index().explode("warnings")
+    totals = apart.groupby("warnings")["count"].sum()
+    for warning, count in totals.nlargest(MOST_LISTED).items():
+        yield f"  {count:,} with: {warning}"
+    if len(totals) > MOST_LISTED:
+        yield f"  and {counted(len(totals) - MOST_LISTED, 'rarer warning')}"
 
 
 def _gathered(remarks: Sequence[Remark], everyone: pd.Index) -> tuple[list[str], np.ndarray]:

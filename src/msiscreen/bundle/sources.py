@@ -89,9 +89,12 @@ def files_of(
         reason = error.errors()[0]["msg"]
         raise StudyError(f"--files {name}: {reason.removeprefix('Value error, ')}") from None
     except StudyError as error:
-        texts = (text.replace(f"sources.{name}", f"--files {name}") for text in error.args)
+        own = f"sources.{name}"
+        texts = (
+            text.replace(f"{own}.files", own).replace(own, f"--files {name}") for text in error.args
+        )
         raise StudyError(
-            *(text.replace("study's folder", "current one") for text in texts)
+            *(text.replace("study's folder", "current folder") for text in texts)
         ) from None
     for item in (item for items in found.items.values() for item in items):
         for role in [role for role in item if role.startswith("second_")]:

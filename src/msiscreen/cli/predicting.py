@@ -52,17 +52,15 @@ def predict(
     cores: Cores = None,
 ) -> None:
     """Score new patients with a bundle. A run that is cut short resumes."""
+    from msiscreen.bundle.scoring import commonest
+
     pairs = _pairs([*(files or []), *context.args])
     found = _load(bundle).predict(
         patients, pairs, site=site, id=id, sheet=sheet, out=out, explain=explain, cores=cores
     )
     ruled_out = int((found["call"] == "ruled out").sum())
     print(f"Wrote {out}: {ruled_out:,} ruled out, and {len(found) - ruled_out:,} to test.")
-    counts = found["warnings"].value_counts().drop("", errors="ignore")
-    each = counts.set_axis(counts.index.str.split("; ")).reset_index().explode("warnings")
-    for warning, count in each.groupby("warnings")["count"].sum().nlargest(5).items():
-        print(f"  {count:,} with: {warning}")
-    print("For research use only.")
+    print(*commonest(found["warnings"]), "For research use only.", sep="\n")
 
 
 @commands.command(context_settings=MORE_FILES)
