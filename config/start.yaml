@@ -21,6 +21,7 @@ sources:
   clinical: {kind: table, columns: [age, sex, side, stage]}
   # frames: {kind: endoscopy, files: "data/frames/{patient}/*"}
   # he: {kind: slides, files: "data/slides/{patient}-*.svs"}
+  # tiles: {kind: tiles, files: "data/tiles/{patient}/*"}
   # venous: {kind: radiomics, modality: ct, image: "data/ct/{patient}/venous", mask: "data/ct/{patient}/tumour.nii.gz"}
 
 models:

@@ -2,6 +2,14 @@ import shutil
 
 import pytest
 
+from msiscreen.pipeline.locks import RUN_NAME
+
+
+@pytest.fixture(autouse=True)
+def _in_no_run(monkeypatch):
+    """Locking a study names a run in the environment, which must not outlast the test."""
+    monkeypatch.setenv(RUN_NAME, "")
+
 
 @pytest.fixture(scope="module")
 def browser():

@@ -25,7 +25,6 @@ with job(types.SimpleNamespace(rule="r", wildcards=[], output=[], log=["log"], r
 @pytest.fixture(autouse=True)
 def _in_a_study(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv(locks.RUN_NAME, "")
 
 
 def started(gpu, shown=f"os.environ['{VISIBLE}']", imports=""):

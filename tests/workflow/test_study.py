@@ -73,6 +73,7 @@ def test_an_unreadable_frame_is_a_problem_row_and_a_line_on_the_terminal(finishe
         ["P3", "frames", "frames/P3/broken.jpg"]
     ]
     assert "frames/P3/broken.jpg (patient P3)" in terminal
+    assert "Not used: 1 file. results/problems.csv" in terminal
 
 
 def test_a_second_run_does_nothing_even_if_the_table_is_saved_again(finished):

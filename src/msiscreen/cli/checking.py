@@ -45,6 +45,8 @@ def check_study(folder: Path, configfile: Path | None) -> None:
         console.print(
             f"{name}: {found} matched, {len(files.unmatched)} matched no patient{strays}."
         )
+    if survey.files:
+        console.print("Only a run opens the files. It lists any that are damaged, and goes on.")
     for note in survey.notes:
         console.print(f"Note: {note}")
     for warning in warnings:

@@ -8,14 +8,16 @@ from dataclasses import dataclass
 from msiscreen.pipeline.changes import Snapshot
 from msiscreen.pipeline.job import INTERRUPTED
 from msiscreen.pipeline.pruning import GRACE_DAYS, Claim, prune
-from msiscreen.pipeline.receipts import Receipt, Tally, read_receipts, read_tallies
+from msiscreen.pipeline.receipts import RESULTS, Receipt, Tally, read_receipts, read_tallies
 from msiscreen.pipeline.tidying import sweep
 from msiscreen.report.wording import counted
 from msiscreen.study.cache import STATE
 from msiscreen.study.errors import some
+from msiscreen.study.outputs import read_csv
 
 # There from the end of a complete run to the start of the next run. It names that run's claim.
 COMPLETE = STATE / "complete"
+PROBLEMS = RESULTS / "problems.csv"
 MOST_FAILURES = 5
 UNSTARTED = (
     "It ended before its work began: it was refused or cancelled, or a library failed to load. "
@@ -51,6 +53,10 @@ def close_run(
     yield from _account(jobs, own, tallies)
     if any(job.was_due for job in jobs):
         yield f"Why: {_reasons(snapshot, claim.snapshot)}."
+    if any(job.is_done and str(PROBLEMS) in job.outputs for job in jobs) and (
+        unusable := len(read_csv(PROBLEMS))
+    ):
+        yield f"Not used: {counted(unusable, 'file')}. {PROBLEMS} gives each cause and remedy."
     yield from _failures(tallies, failed)
     recent, keys = claim.keys, {key for receipt in own for key in receipt.keys}
     if not is_whole or not all(job.is_done for job in jobs):

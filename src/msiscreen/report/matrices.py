@@ -78,7 +78,8 @@ def draw_delong(results: TargetResults, paths: Sequence[Path]) -> None:
                         )
             norm, at = BoundaryNorm(np.arange(-2.5, 3), 5), np.arange(len(shown))
             mesh = axes.pcolormesh(at, at, levels, cmap=ListedColormap(SHADES), norm=norm, ec="w")
-            axes.set(xlim=(-0.5, at[-1] - 0.5), ylim=(at[-1] + 0.5, 0.5))
+            # Under a colour bar, the layout lets square panels push their titles off the page.
+            axes.set(box_aspect=None, xlim=(-0.5, at[-1] - 0.5), ylim=(at[-1] + 0.5, 0.5))
             axes.set_xticks(at[:-1], names[:-1], size=7, **slant)
             axes.set_yticks(at[1:], names[1:], size=7)
         place = {"location": "bottom", "fraction": 0.04, "aspect": 40, "ticks": range(-2, 3)}

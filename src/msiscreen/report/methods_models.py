@@ -1,6 +1,7 @@
 """The methods text on sources and models, from the settings that their jobs were given."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -18,6 +19,11 @@ IMPUTATIONS = {
     "median": "with the median",
     "auto": "by chained equations (with the median, beyond 150 columns)",
 }
+BLEND = (
+    "The blend is the mean score of six untuned learners on the columns' ranks: two ridge "
+    "regressions and a LASSO, all logistic, an RBF SVM, extremely randomised trees and boosted "
+    "stumps."
+)
 BALANCING = {"weights": "class weights", "smote": "SMOTE"}
 
 
@@ -81,6 +87,8 @@ def describe_model(config: Config, name: str, chosen: Mapping[str, str]) -> str:
         sentences.append("The vote among the members that scored a patient was mapped to a risk.")
     else:
         sentences += _learning(model)
+        used = [model.learner, *re.findall(r"learner: (\w+)", " ".join(chosen.values()))]
+        sentences += [BLEND] * ("blend" in used)
     sentences += [f"The final fit for {target} had {own}." for target, own in chosen.items() if own]
     return " ".join(sentences)
 

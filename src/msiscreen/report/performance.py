@@ -5,6 +5,7 @@ from typing import Any
 
 from msiscreen.report.answer import rule_out_in_words
 from msiscreen.report.blocks import Block, Cell, Folded, Grid, Picture, Text, abridged
+from msiscreen.report.curves import MOST_CURVES, MOST_RISK_CURVES
 from msiscreen.report.results import TargetResults
 from msiscreen.report.wording import (
     CUTOFF_TITLES,
@@ -43,7 +44,10 @@ def discrimination(results: TargetResults) -> Iterator[Block]:
     yield from abridged(
         Grid(["Model", *titles, split_title("apparent")], rows, note, results.primary)
     )
-    yield Picture(results.figure("roc"), "ROC curves. The primary model is black.")
+    yield Picture(
+        results.figure("roc"),
+        f"ROC curves. The primary model is black.{_among(results, MOST_CURVES)}",
+    )
     more: list[Block] = [
         Picture(results.figure("auroc"), "AUROCs with their 95% intervals."),
         Picture(results.figure("precision_recall"), "The dotted line is the prevalence."),
@@ -117,12 +121,13 @@ def risks(results: TargetResults) -> Iterator[Block]:
     yield Picture(
         results.figure("calibration"),
         "Calibration. For the primary model, the band is a 95% interval and each dot a tenth of "
-        "the patients.",
+        f"the patients.{_among(results, MOST_RISK_CURVES)}",
     )
     yield Picture(
         results.figure("decision"),
         "Decision curves. A model helps where it lies above testing all and testing none (dotted). "
-        "Testing all is drawn for the patients of the first model.",
+        "Testing all is drawn for the patients of the first model."
+        + _among(results, MOST_RISK_CURVES),
     )
 
 
@@ -163,6 +168,11 @@ def reruns(results: TargetResults, config: Config) -> Iterator[Block]:
             for model, own in results.table(kind).groupby("model", sort=False)["auroc"]
         ]
         yield Grid(["Model", "Repeats", "Mean AUROC", "Range (no interval)"], rows)
+
+
+def _among(results: TargetResults, most: int) -> str:
+    count = len(results.ranked)
+    return f" The first {most} of {count} models are shown." * (count > most)
 
 
 def _areas(results: TargetResults, models: Sequence[str], metric: str) -> list[list[Cell]]:
