@@ -1,7 +1,6 @@
 """The methods text on sources and models, from the settings that their jobs were given."""
 
 import json
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -87,10 +86,9 @@ def describe_model(config: Config, name: str, chosen: Mapping[str, str]) -> str:
         sentences.append("The vote among the members that scored a patient was mapped to a risk.")
     else:
         sentences += _learning(model)
-        used = [model.learner, *re.findall(r"learner: (\w+)", " ".join(chosen.values()))]
-        sentences += [BLEND] * ("blend" in used)
     sentences += [f"The final fit for {target} had {own}." for target, own in chosen.items() if own]
-    return " ".join(sentences)
+    is_blend = any("learner: blend" in own for own in chosen.values())
+    return " ".join(sentences + [BLEND] * (is_blend or getattr(model, "learner", "") == "blend"))
 
 
 def describe_balance(config: Config) -> str:
