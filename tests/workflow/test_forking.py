@@ -55,3 +55,22 @@ def test_ctrl_c_during_the_imports_is_quiet_and_a_broken_library_is_left_to_its_
     command = [sys.executable, "-c", f"{code}; import msiscreen.pipeline.preloading"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, done.stdout, done.stderr) == (130, "reached\n", "")
+
+
+MANY = """
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from multiprocessing import forkserver
+from msiscreen.pipeline.forking import run_forked
+sys.setswitchinterval(1e-6)
+forkserver.set_forkserver_preload(["pkgutil", "multiprocessing.popen_forkserver"])
+print(*ThreadPoolExecutor(8).map(run_forked, ["0.py", "3.py", "killed.py"] * 60))
+"""
+
+
+def test_each_of_many_jobs_at_once_ends_with_its_own_status(tmp_path):
+    (tmp_path / "0.py").touch()
+    (tmp_path / "3.py").write_text("raise SystemExit(3)")
+    (tmp_path / "killed.py").write_text("import os; os.kill(os.getpid(), 9)")
+    codes = subprocess.check_output([sys.executable, "-c", MANY], cwd=tmp_path, text=True)
+    assert codes.split() == ["0", "3", "-9"] * 60

@@ -4,9 +4,10 @@ import multiprocessing
 import os
 import runpy
 import sys
+import threading
 from collections.abc import Iterable
 from itertools import count
-from multiprocessing import forkserver
+from multiprocessing import connection, forkserver
 from pathlib import Path
 from subprocess import CalledProcessError
 from typing import Any
@@ -34,6 +35,8 @@ LATER = {
 # What Snakemake sets to a job's threads. Libraries read them as they are imported.
 THREADS = [f"{name}_NUM_THREADS" for name in ("OMP", "GOTO", "OPENBLAS", "MKL", "NUMEXPR")]
 THREADS.append("VECLIB_MAXIMUM_THREADS")
+# Starting a process polls the others. If two threads read one's status at once, it becomes 255.
+_polling = threading.Lock()
 
 
 def fork_jobs(due: Iterable[Any], cores: int) -> None:
@@ -49,7 +52,7 @@ def fork_jobs(due: Iterable[Any], cores: int) -> None:
         is_early = rule == "prepare_files" and next(readers) < cores
         if is_early or resources.tmpdir != folder or not _suits(rule, script.threads, resources):
             start_afresh(script, fname, edit)
-        elif code := _run_forked(fname):
+        elif code := run_forked(fname):
             raise CalledProcessError(code, fname)
 
     PythonScript.execute_script = execute
@@ -85,12 +88,16 @@ def _start_server(jobs: list[Any]) -> bool:
     return True
 
 
-def _run_forked(script: str) -> int:
+def run_forked(script: str) -> int:
+    """Gives its exit status."""
     context = multiprocessing.get_context("forkserver")
     process = context.Process(target=runpy.run_path, args=(script, None, "__main__"))
     try:
-        process.start()
+        with _polling:
+            process.start()
     except (EOFError, ConnectionError):  # Ctrl-C came during the imports.
         return 130
-    process.join()
+    connection.wait([process.sentinel])
+    with _polling:
+        process.join()
     return process.exitcode or 0
