@@ -95,7 +95,7 @@ def run_forked(script: str) -> int:
     try:
         with _polling:
             process.start()
-    except (EOFError, ConnectionError):  # Ctrl-C came during the imports.
+    except (EOFError, ConnectionError):  # The server was stopped, as by Ctrl-C during its imports.
         return 130
     connection.wait([process.sentinel])
     with _polling:
