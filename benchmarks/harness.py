@@ -34,6 +34,8 @@ PAGE = ROOT / "docs" / "performance.md"
 THREAD_LIMITS = [f"{name}_NUM_THREADS" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA")]
 THREAD_LIMITS.append("ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS")
 HEADER = ["Input", "Ours, through", "Against", "Theirs, s", "Ours, s", "Ratio", "Target", "Answers"]
+OURS = [f"msiscreen.{name}" for name in ("pipeline.run", "report.writing", "tabular.skops_io")]
+OURS += ["msiscreen.pipeline.explaining_rows", "msiscreen.networks.finetuning"]
 WORKER = """
 import pickle, pkgutil, sys
 with open(sys.argv[2], "rb") as file:
@@ -98,10 +100,19 @@ def run(command, threads=None):
     env.pop("PYTHONDONTWRITEBYTECODE", None)
     env["PYTHONPATH"] = os.pathsep.join([str(HERE), str(ROOT / "src")])
     env |= dict.fromkeys(THREAD_LIMITS, str(threads)) if threads else {}
-    done = timed(lambda: subprocess.run(command, env=env, capture_output=True, text=True))
+    # Slideflow leaves a log in the current folder.
+    with tempfile.TemporaryDirectory() as folder:
+        done = timed(
+            lambda: subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True)
+        )
     if done.value.returncode:
         sys.exit(done.value.stderr)
     return replace(done, value=done.value.stdout)
+
+
+def warm(python, *modules):
+    """An untimed import, so that whichever side runs first does not alone wait for the disk."""
+    run([python, "-c", f"import {', '.join(modules)}"])
 
 
 def call(function, *arguments, peer=None, threads=None):
@@ -111,6 +122,7 @@ def call(function, *arguments, peer=None, threads=None):
     function, and take this result's `value`.
     """
     python = python_of(peer)
+    warm(python, function.partition(":")[0])
     with tempfile.TemporaryDirectory() as folder:
         (exchange := Path(folder, "call")).write_bytes(pickle.dumps(arguments))
         done = run([python, "-c", WORKER, function, exchange], threads)
@@ -126,6 +138,7 @@ def run_study(folder, config, *targets, through="snakemake"):
         "snakemake": [programs / "snakemake", "--snakefile", ROOT / "Snakefile", "--directory"],
         "msiscreen run": [programs / "msiscreen", "run"],
     }[through]
+    warm(sys.executable, "snakemake.cli", *OURS)
     return run([*start, folder, *targets, f"--cores={cores()}"])
 
 

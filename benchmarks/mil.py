@@ -11,7 +11,7 @@ PEERS = {
     "Slideflow": ["slideflow==3.0.2", "fastai==2.8.12", "setuptools==80.9.0"],
 }
 # Small enough that no tool scores 1, so that AUROC can tell them apart.
-SHIFT = 0.3
+SHIFT = 0.22
 
 
 def write_bags(folder, count):

@@ -68,6 +68,7 @@ def _start_server(jobs: list[Any]) -> bool:
     scripts = {job.rule.name: Path(job.rule.script).stem for job in jobs}
     modules = {module for script in scripts.values() for module in imported_by(script)}
     modules.update(*(LATER.get(rule, []) for rule in scripts))
+    modules.add("msiscreen.pipeline.plan")  # Params are unpickled from it.
     # A forked process reads the main program again, unless that was run with `python -m`.
     modules.update([] if sys.modules["__main__"].__spec__ else ["snakemake.cli"])
     settings = {

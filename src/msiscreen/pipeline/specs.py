@@ -34,7 +34,7 @@ def spec_of(script: str, entries: Iterable[str] = (), **facts: Any) -> Spec:
 
 class Specs(Roster):
     def table(self, script: str, table: PlainTable) -> Spec:
-        return spec_of(script, content=digest(list(table.columns), table.model_dump()))
+        return spec_of(script, content=digest(table.model_dump_json()))
 
     def shard(self, source: str, number: str) -> Spec:
         settings = self.plan.settings[source]
