@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from msiscreen.networks.hardware import Hardware
 from msiscreen.study.config.networks import Descent
 from msiscreen.study.errors import StudyError
+from msiscreen.study.fits import best_epoch
 from msiscreen.study.names import OPTIMIZERS, resolve
 from msiscreen.study.outputs import replacing
 from msiscreen.study.progress import Progress
@@ -50,7 +51,7 @@ def descend(
     parts: list[Any] = [module, optimizer, schedule, scaler]
     history, best_state = _resumed(checkpoint, parts)
     progress, saved = Progress("batches at most", steps * (spec.epochs - len(history))), time.time()
-    while len(history) < spec.epochs and len(history) - _best(history) <= spec.patience:
+    while len(history) < spec.epochs and len(history) - best_epoch(history) <= spec.patience:
         # Dropout is then the same whether or not the run was resumed.
         torch.manual_seed(1000 * seed + len(history))
         _training_mode(module)
@@ -70,7 +71,7 @@ def descend(
         if not all(map(math.isfinite, record.values())):
             break
         history.append(record)
-        if _best(history) == len(history) - 1:
+        if best_epoch(history) == len(history) - 1:
             best_state = {name: tensor.clone() for name, tensor in module.state_dict().items()}
         if checkpoint and time.time() - saved >= SAVE_SECONDS:
             with replacing(checkpoint) as partial, partial.open("wb") as file:
@@ -80,12 +81,6 @@ def descend(
         raise StudyError(f"Training diverged at learning_rate {spec.learning_rate}. Lower it.")
     module.eval().load_state_dict(best_state)
     return history
-
-
-def _best(history: History) -> int:
-    """The epoch with the least held-out loss; the last of those that tie."""
-    losses = [record.get("held_out", 0) for record in history]
-    return max((at for at, loss in enumerate(losses) if loss == min(losses)), default=0)
 
 
 def _resumed(checkpoint: Path | None, parts: list[Any]) -> tuple[History, dict[str, Tensor]]:

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from msiscreen.report.signatures import formula_table, selection_table
-from msiscreen.study.fits import load_fit
+from msiscreen.study.fits import best_epoch, load_fit
 from msiscreen.study.outputs import write_csv
 
 
@@ -33,9 +33,7 @@ def _chosen(facts: dict[str, Any]) -> str:
         chosen = {"learner": facts["learner"], **chosen}
     chosen |= {f"after {step['step']}": step["kept"] for step in facts.get("selection", [])}
     if history := facts.get("history"):
-        losses = [epoch["held_out"] for epoch in history]
-        # Of epochs that tie, training keeps the last.
-        chosen["epoch"] = f"{len(losses) - losses[::-1].index(min(losses))} of {len(losses)}"
+        chosen["epoch"] = f"{best_epoch(history) + 1} of {len(history)}"
         chosen["trained with"] = facts["trained_with"]
     if len(set(facts.get("weights", []))) > 1:
         chosen |= dict(zip(facts["members"], facts["weights"], strict=True))

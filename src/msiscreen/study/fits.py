@@ -2,7 +2,7 @@
 
 import json
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -30,6 +30,12 @@ class StoredFit:
 
     def noting(self, **facts: Any) -> "StoredFit":
         return StoredFit({**self.facts, **facts}, self.parts)
+
+
+def best_epoch(history: Sequence[Mapping[str, float]]) -> int:
+    """The epoch with the least held-out loss; the last of those that tie."""
+    losses = [record.get("held_out", 0) for record in history]
+    return max((at for at, loss in enumerate(losses) if loss == min(losses)), default=0)
 
 
 def cached_fit(key: str, fit: Callable[[], StoredFit], out: Path) -> None:
