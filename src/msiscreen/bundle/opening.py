@@ -99,7 +99,9 @@ class Opened:
 
 
 def _require_engine(name: str, settings: Mapping[str, Any]) -> None:
+    if settings.get("engine") != "pyradiomics":
+        return
     from msiscreen.radiomics.settings import has_pyradiomics
 
-    if settings.get("engine") == "pyradiomics" and not has_pyradiomics():
+    if not has_pyradiomics():
         raise StudyError(f"{name} was measured with PyRadiomics. Install pyradiomics==3.0.1.")

@@ -52,12 +52,13 @@ def predict(
     cores: Cores = None,
 ) -> None:
     """Score new patients with a bundle. A run that is cut short resumes."""
-    from msiscreen.bundle.scoring import commonest
-
     pairs = _pairs([*(files or []), *context.args])
     found = _load(bundle).predict(
         patients, pairs, site=site, id=id, sheet=sheet, out=out, explain=explain, cores=cores
     )
+    # Not before `_load`, which sets the libraries' threads.
+    from msiscreen.bundle.scoring import commonest
+
     ruled_out = int((found["call"] == "ruled out").sum())
     print(f"Wrote {out}: {ruled_out:,} ruled out, and {len(found) - ruled_out:,} to test.")
     print(*commonest(found["warnings"]), "For research use only.", sep="\n")

@@ -83,7 +83,8 @@ def fold(text: str) -> str:
 
 def meaning(text: str) -> str:
     """The form in which synonyms are equal too."""
-    return SYNONYMS.get(fold(text), fold(text))
+    folded = fold(text)
+    return SYNONYMS.get(folded, folded)
 
 
 def _digits(text: str) -> str:
