@@ -10,7 +10,7 @@ PEERS = {
     "torchmil": ["torchmil==1.0.2"],
     "Slideflow": ["slideflow==3.0.2", "fastai==2.8.12", "setuptools==80.9.0"],
 }
-# Small enough that no tool scores 1, so that AUROC can tell them apart.
+# Small enough that some tools score below 1, so that AUROC can tell them apart.
 SHIFT = 0.22
 
 
